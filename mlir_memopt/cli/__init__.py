@@ -1,0 +1,1 @@
+"""The commands: arguments, files, diagnostics and exit codes."""

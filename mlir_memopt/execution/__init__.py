@@ -1,0 +1,1 @@
+"""JIT execution under a metered, poisoning heap."""

@@ -1,0 +1,1 @@
+"""One module per pass: decide from the analyses, then edit."""

@@ -1,0 +1,1 @@
+"""Offsets, orders and slices: decisions made on numbers alone."""

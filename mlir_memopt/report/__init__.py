@@ -1,0 +1,1 @@
+"""Memory reports as plain data, and their text, JSON and HTML forms."""

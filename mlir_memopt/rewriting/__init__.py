@@ -1,0 +1,1 @@
+"""Edits that keep the live IR and its snapshot in step."""
