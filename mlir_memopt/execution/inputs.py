@@ -1,0 +1,107 @@
+"""Seeded arguments on which real models stay finite."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlir_memopt.bindings import DYNAMIC
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.execution.elements import Element
+from mlir_memopt.execution.heap import CACHE_LINE, Block
+from mlir_memopt.execution.records import Settings
+from mlir_memopt.execution.signature import Layout, Port
+
+INTEGER_LIMIT = 8
+"""Integer elements stay below this, since they often index a table."""
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A port with its memory. The layout has no dynamic parts left."""
+
+    port: Port
+    block: Block
+    layout: Layout | None
+
+
+def make_argument(port: Port, position: int, settings: Settings, positive: bool) -> Argument:
+    """`positive` keeps vectors above zero, as the variances of a normalisation must be."""
+    # A stream for each argument: what one holds does not depend on the others.
+    generator = np.random.default_rng([settings.seed, position])
+    element, given = port.element, settings.arguments.get(position)
+    poison = None if settings.dry else settings.poison
+
+    if port.layout is None:
+        block = Block(element.size, poison, max(element.alignment, CACHE_LINE))
+        block.data[:] = element.encode(_scalar(port, given, settings.size, generator)).reshape(-1)
+        return Argument(port, block, None)
+
+    layout = _resolve(port.layout, _shape(port, port.layout.shape, given, settings.size))
+    size = layout.extent * element.size
+    try:
+        if alignment := port.workspace_alignment:
+            return Argument(port, Block(size, poison, 2 * alignment, skew=alignment), layout)
+        block = Block(size, poison, max(element.alignment, CACHE_LINE))
+    except (MemoryError, ValueError):
+        message = f"{port.name} takes {size} bytes, which this machine does not have"
+        raise MemoptError(message, port.location) from None
+    if not settings.dry:
+        block.data[:] = element.encode(_contents(element, layout, positive, generator)).reshape(-1)
+    return Argument(port, block, layout)
+
+
+def _scalar(
+    port: Port, given: str | None, size: int, generator: np.random.Generator
+) -> NDArray[np.generic]:
+    element = port.element
+    if given is not None:
+        try:
+            return np.full(element.lanes, given).astype("i8" if element.kind == "integer" else "f8")
+        except (ValueError, OverflowError):
+            message = f"'{given}' is not a value for {port.name}, of type {port.type}"
+            raise MemoptError(message, port.location) from None
+    if element.kind == "integer":
+        return np.full(element.lanes, 1 if element.bits == 1 else size)
+    return generator.uniform(0.5, 1.5, element.lanes)
+
+
+def _shape(port: Port, declared: tuple[int, ...], given: str | None, size: int) -> tuple[int, ...]:
+    if given is None:
+        return tuple(size if extent == DYNAMIC else extent for extent in declared)
+    if re.fullmatch(r"[0-9]+(x[0-9]+)*", given):
+        shape = tuple(map(int, given.split("x")))
+        if len(shape) == len(declared) and all(
+            extent in (DYNAMIC, actual) for extent, actual in zip(declared, shape, strict=True)
+        ):
+            return shape
+    message = f"'{given}' is not a shape for {port.name}, of type {port.type}"
+    raise MemoptError(message, port.location)
+
+
+def _resolve(declared: Layout, shape: tuple[int, ...]) -> Layout:
+    """Fill in dynamic strides so that the elements lie densely, in row-major order."""
+    strides = list(declared.strides)
+    dense = 1
+    for dimension in reversed(range(len(shape))):
+        if strides[dimension] == DYNAMIC:
+            strides[dimension] = dense
+        dense = max(dense, shape[dimension] * strides[dimension])
+    return Layout(shape, tuple(strides), 0 if declared.offset == DYNAMIC else declared.offset)
+
+
+def _contents(
+    element: Element, layout: Layout, positive: bool, generator: np.random.Generator
+) -> NDArray[np.generic]:
+    count = layout.extent * element.lanes
+    if element.kind == "integer":
+        return generator.integers(INTEGER_LIMIT, size=count, dtype=np.int8)
+    unit = generator.random(count, np.float64 if element.bits == 64 else np.float32)
+    if positive and len(layout.shape) < 2:
+        return unit + 0.5
+    # Any matrix may be a weight: scaled by its fan-in, a layer neither grows nor fades.
+    fan_in = max(math.prod(layout.shape[1:]), 1)
+    scaled: NDArray[np.floating] = (2 * unit - 1) * math.sqrt(2 / fan_in)
+    return scaled

@@ -1,0 +1,124 @@
+"""From memrefs and structured ops to the LLVM dialect, with the heap behind two hooks."""
+
+from mlir import ir
+
+from mlir_memopt.bindings import Handle
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.execution.preparation import has_identity_layout
+from mlir_memopt.execution.upstream import OpsByName, ops_by_name, run_passes
+from mlir_memopt.model.locations import read_location
+
+MALLOC_HOOK = "_mlir_memref_to_llvm_alloc"
+FREE_HOOK = "_mlir_memref_to_llvm_free"
+
+_TO_LOOPS = (
+    "expand-realloc",
+    "convert-bufferization-to-memref",
+    "convert-linalg-to-loops",
+    "scf-forall-to-parallel",
+)
+_TO_TASKS = ("lower-affine", "async-parallel-for{num-workers=4 min-task-size=1}")
+_TO_ASYNC_RUNTIME = (
+    "async-to-async-runtime",
+    "async-runtime-ref-counting",
+    "arith-expand",
+    "convert-async-to-llvm",
+)
+_TO_VECTOR_LOOPS = ("func.func(lower-vector-multi-reduction)", "convert-vector-to-scf")
+_TO_ADDRESSES = ("expand-strided-metadata", "lower-affine")
+_TO_LLVM = (
+    "convert-scf-to-cf",
+    "convert-complex-to-standard",
+    "convert-math-to-llvm",
+    "convert-math-to-libm",
+    "arith-expand{include-bf16}",
+    "convert-vector-to-llvm",
+    "finalize-memref-to-llvm{use-generic-functions}",
+    "convert-to-llvm",
+    "reconcile-unrealized-casts",
+)
+
+
+def needs_async_runtime(ops: OpsByName, threads: bool) -> bool:
+    return threads or _uses_dialect(ops, "async")
+
+
+def lower(module: Handle, threads: bool) -> None:
+    ops = ops_by_name(module)
+    _erase_memory_spaces(ops)
+    passes = list(_TO_LOOPS)
+    if threads:
+        passes += _TO_TASKS
+    if needs_async_runtime(ops, threads):
+        passes += _TO_ASYNC_RUNTIME
+    if _uses_dialect(ops, "vector"):
+        passes += _TO_VECTOR_LOOPS
+    passes += _TO_ADDRESSES
+    if not all(has_identity_layout(op.result.type) for op in ops["memref.alloc"]):
+        passes += ["normalize-memrefs", *_TO_ADDRESSES]
+    run_passes(module, *passes)
+    _widen_narrow_accesses(ops_by_name(module))
+    run_passes(module, *_TO_LLVM)
+
+
+def refuse_unlowered(module: Handle) -> None:
+    """Name the op that kept the module from compiling, if there is one."""
+    ops = ops_by_name(module)
+    left = [name for name in ops if not name.startswith(("llvm.", "builtin."))]
+    if left:
+        location = read_location(ops[left[0]][0].location)
+        raise MemoptError(f"cannot compile '{left[0]}' for the CPU", location)
+
+
+def _uses_dialect(ops: OpsByName, dialect: str) -> bool:
+    return any(name.startswith(f"{dialect}.") and group for name, group in ops.items())
+
+
+def _erase_memory_spaces(ops: OpsByName) -> None:
+    """The CPU has one memory, and upstream cannot free a buffer in any other space."""
+    everything = [op for group in ops.values() for op in group]
+    values = [result for op in everything for result in op.results]
+    blocks = [block for op in everything for region in op.regions for block in region.blocks]
+    values += [argument for block in blocks for argument in block.arguments]
+    retyped = {type: _in_default_space(type) for type in {value.type for value in values}}
+    for value in values:
+        value.set_type(retyped[value.type])
+    for name, key in (("func.func", "function_type"), ("memref.global", "type")):
+        for op in ops[name]:
+            op.attributes[key] = ir.TypeAttr.get(_in_default_space(op.attributes[key].value))
+
+
+def _in_default_space(type: Handle) -> Handle:
+    if isinstance(type, ir.MemRefType):
+        return ir.MemRefType.get(type.shape, _in_default_space(type.element_type), type.layout)
+    if isinstance(type, ir.FunctionType):
+        inputs, results = (list(map(_in_default_space, ts)) for ts in (type.inputs, type.results))
+        return ir.FunctionType.get(inputs, results)
+    return type
+
+
+def _widen_narrow_accesses(ops: OpsByName) -> None:
+    """Access integers below 8 bits as the bytes they occupy. The PyPI build aborts on them."""
+    byte = ir.IntegerType.get_signless(8)
+    for name, position in (("memref.load", 0), ("memref.store", 1)):
+        for op in ops[name]:
+            type = op.operands[position].type
+            narrow = type.element_type
+            if not isinstance(narrow, ir.IntegerType) or narrow.width >= 8:
+                continue
+            with op.location, ir.InsertionPoint(op):
+                bytes_type = ir.MemRefType.get(type.shape, byte, type.layout)
+                op.operands[position] = _convert(
+                    "builtin.unrealized_conversion_cast", op.operands[position], bytes_type
+                )
+                if name == "memref.store":
+                    op.operands[0] = _convert("arith.extui", op.operands[0], byte)
+                    continue
+            with op.location, ir.InsertionPoint.after(op):
+                op.result.set_type(byte)
+                narrowed = _convert("arith.trunci", op.result, narrow)
+                op.result.replace_all_uses_except(narrowed, narrowed.owner.operation)
+
+
+def _convert(name: str, value: Handle, type: Handle) -> Handle:
+    return ir.Operation.create(name, [type], [value]).result

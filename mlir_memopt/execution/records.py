@@ -1,0 +1,54 @@
+"""What to run a function on, and what came of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to compile and call a function. Equal settings give equal inputs."""
+
+    seed: int = 0
+    size: int = 13
+    """Every dynamic size and integer argument that `arguments` does not give."""
+    arguments: Mapping[int, str] = field(default_factory=dict)
+    """By position: the shape of a memref, such as `4x7`, or the value of a scalar."""
+    opt_level: int = 0
+    threads: bool = False
+    """Spread the iterations of parallel loops over threads. Async regions always get their own."""
+    dry: bool = False
+    """Keep the heap traffic and drop the arithmetic. A dry run has no outputs."""
+    poison: int = 0xFF
+    """The byte in fresh and freed memory. The default makes every float a NaN."""
+    timeout: float = 600
+    """Seconds for compiling and running together."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """A result, or what an argument or global holds after the call."""
+
+    type: str
+    shape: tuple[int, ...]
+    data: bytes = field(repr=False)
+    """The elements in row-major order, with their padding bits cleared."""
+    has_nan: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of a function."""
+
+    outputs: Mapping[str, Output]
+    """By names such as `result 0`, `argument 1` and `global @state`."""
+    borrowed_results: Mapping[str, str]
+    """The results that the caller must not free, each with the memory that it points into."""
+    peak: int
+    """The most bytes held at once: all that malloc was asked for, the workspace and arenas."""
+    mallocs: int
+    allocated: int
+    """The bytes of all mallocs together."""
+    leaked: int
+    """The bytes still held once the caller has freed the results."""
+    faults: tuple[str, ...]
+    seconds: float

@@ -1,0 +1,50 @@
+"""Walking IR and running upstream's passes, with their errors as ours."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mlir import ir
+from mlir.passmanager import PassManager
+
+from mlir_memopt.bindings import Handle
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.locations import read_location
+
+OpsByName = defaultdict[str, list[Handle]]
+
+
+def ops_by_name(module: Handle) -> OpsByName:
+    """Every op in `module`. The handles last until the next native pass."""
+    found: OpsByName = defaultdict(list)
+
+    def visit(op: Handle) -> ir.WalkResult:
+        found[op.name].append(op)
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(visit)
+    return found
+
+
+def symbol_name(op: Handle) -> str:
+    return str(op.attributes["sym_name"].value)
+
+
+def run_passes(module: Handle, *passes: str) -> None:
+    manager = PassManager.parse(f"builtin.module({','.join(passes)})")
+    manager.enable_verifier(False)
+    with reported("cannot compile this for the CPU"):
+        manager.run(module.operation)
+        module.operation.verify()
+
+
+@contextmanager
+def reported(summary: str) -> Iterator[None]:
+    """Turn MLIR's exception into an error at the place of its first diagnostic."""
+    try:
+        yield
+    except ir.MLIRError as error:  # type: ignore[attr-defined]  # Missing from the stubs.
+        first = error.error_diagnostics[0] if error.error_diagnostics else None
+        if first is None:
+            raise MemoptError(summary) from None
+        raise MemoptError(f"{summary}: {first.message}", read_location(first.location)) from None
