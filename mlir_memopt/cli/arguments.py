@@ -1,0 +1,91 @@
+"""Command lines in LLVM's style: one dash or two, `--switch=false`, and passes as flags."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from mlir_memopt import __version__
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.pipeline.options import parse_bool
+from mlir_memopt.pipeline.spelling import did_you_mean
+
+
+class ArgumentParser(argparse.ArgumentParser):
+    """Add arguments as usual, then call `read`. A mistake raises `MemoptError`."""
+
+    def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
+        super().__init__(prog, description=description, epilog=epilog, allow_abbrev=False)
+        self.add_argument("--version", action="version", version=f"{prog} {__version__}")
+
+    def add_input_arguments(self) -> None:
+        """The flags that say how to read a module. `read` loads the op semantics."""
+        self.add_argument(
+            "--allow-unregistered-dialect",
+            action="store_true",
+            help="accept ops of unknown dialects, in the generic form",
+        )
+        self.add_argument(
+            "--op-semantics",
+            action="append",
+            default=[],
+            type=Path,
+            metavar="FILE",
+            help="declare what the ops of your own dialect do to memory",
+        )
+
+    def read(self, *, passes: bool = False) -> argparse.Namespace:
+        """Parse `sys.argv`. With `passes`, other flags are kept in order as `pass_flags`."""
+        known, others = self._normalize(sys.argv[1:])
+        if others and not passes:
+            flag = f"--{others[0].partition('=')[0]}"
+            self.error(f"unknown option '{flag}'{did_you_mean(flag, self.flags)}")
+        arguments = self.parse_args(known, argparse.Namespace(pass_flags=others))
+        for path in getattr(arguments, "op_semantics", ()):
+            from mlir_memopt.model.declarations import load_declarations
+
+            load_declarations(path)
+        return arguments
+
+    @property
+    def flags(self) -> list[str]:
+        return list(self._option_string_actions)
+
+    def error(self, message: str) -> NoReturn:
+        raise MemoptError(message)
+
+    def _normalize(self, words: list[str]) -> tuple[list[str], list[str]]:
+        """Our own flags as argparse spells them, and the others without their dashes."""
+        flags: list[str] = []
+        positionals: list[str] = []
+        others: list[str] = []
+        remaining = iter(words)
+        for word in remaining:
+            if word == "--":
+                positionals += remaining
+                break
+            if word == "-" or not word.startswith("-"):
+                positionals.append(word)
+                continue
+            name, equals, value = word.lstrip("-").partition("=")
+            flag = f"-{name}" if len(name) == 1 else f"--{name}"
+            action = self._option_string_actions.get(flag)
+            if action is None:
+                others.append(word.lstrip("-"))
+            elif action.nargs == 0:
+                flags += [flag] if not equals or self._is_on(flag, value) else []
+            elif equals:
+                flags += [f"{flag}={value}"] if value else [flag, ""]
+            elif action.nargs == "?":  # Must not take the input file for its value.
+                flags.append(f"{flag}={action.const}")
+            elif (following := next(remaining, None)) is not None:
+                flags += [f"{flag}={following}"] if following else [flag, ""]
+            else:
+                self.error(f"option '{flag}' needs a value")
+        return [*flags, "--", *positionals] if positionals else flags, others
+
+    def _is_on(self, flag: str, value: str) -> bool:
+        try:
+            return parse_bool(value)
+        except ValueError as error:
+            self.error(f"option '{flag}': {error}")

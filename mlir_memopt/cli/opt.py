@@ -1,0 +1,143 @@
+"""`memopt-opt`: mlir-opt, with the memory passes among upstream's."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Literal
+
+from mlir_memopt.bindings import Handle
+from mlir_memopt.cli import command
+from mlir_memopt.cli.diagnostics import print_diagnostic
+from mlir_memopt.cli.instruments import IRPrinter, PassFilter, Timer
+from mlir_memopt.cli.opt_arguments import PRINT_KEYWORDS, make_parser
+from mlir_memopt.cli.output import Output, open_output
+from mlir_memopt.cli.parsing import parse_module
+from mlir_memopt.cli.pipelines import MODULE, read_pipeline
+from mlir_memopt.cli.source import Source, read_source
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.pipeline.capture import Emit
+from mlir_memopt.pipeline.runner import Instrument, Runner
+from mlir_memopt.pipeline.steps import NestedSteps, Step
+
+_VERIFY: dict[bool | None, Literal["each", "runs", "never"]] = {
+    True: "each",
+    None: "runs",
+    False: "never",
+}
+
+
+def main() -> None:
+    command.run(_opt)
+
+
+def _opt() -> None:
+    parser = make_parser()
+    arguments = parser.read(passes=True)
+    if arguments.list_passes:
+        from mlir_memopt.cli.listing import list_passes
+
+        print(list_passes(), end="")
+        return
+    if arguments.emit_bytecode_version is not None and not arguments.emit_bytecode:
+        raise MemoptError("--emit-bytecode-version needs --emit-bytecode")
+
+    steps = read_pipeline(parser, arguments)
+    if arguments.dump_pass_pipeline:
+        print(NestedSteps(MODULE, steps), file=sys.stderr)
+    source = read_source(arguments.file)
+    with open_output(arguments.output) as output:
+        _Driver(arguments, steps, output).process_file(source)
+
+
+class _Driver:
+    def __init__(self, arguments: Namespace, steps: Sequence[Step], output: Output) -> None:
+        self.arguments = arguments
+        self.steps = steps
+        self.output = output
+        self.print_flags = {keyword: getattr(arguments, keyword) for keyword in PRINT_KEYWORDS}
+        self.timer = Timer()
+        self.instruments: list[Instrument] = []
+        if printer := self._ir_printer():
+            self.instruments.append(printer)
+        if arguments.mlir_timing:
+            self.instruments.append(self.timer)
+
+    def process_file(self, source: Source) -> None:
+        marker = self.arguments.split_input_file
+        parts = source.split(os.fsencode(marker)) if marker and not source.is_bytecode else [source]
+        succeeded = True
+        for index, part in enumerate(parts):
+            if index:
+                self.output.write(os.fsencode(f"{self.arguments.output_split_marker}\n"))
+            if self.arguments.verify_diagnostics:
+                succeeded &= self._meets_expectations(part)
+            else:
+                succeeded &= self._process(part, print_diagnostic)
+        if self.arguments.mlir_timing:
+            print(self.timer.report(), file=sys.stderr)
+        if not succeeded:
+            raise SystemExit(command.FAILURE)  # An exception, so that the output is discarded.
+
+    def _meets_expectations(self, source: Source) -> bool:
+        from mlir_memopt.cli.expectations import Expectations
+
+        expectations = Expectations(source, self.arguments.verify_diagnostics == "only-expected")
+        self._process(source, expectations.match)
+        failures = list(expectations.failures())
+        for failure in failures:
+            print_diagnostic(failure)
+        return not failures
+
+    def _process(self, source: Source, emit: Emit) -> bool:
+        arguments = self.arguments
+        verify = _VERIFY[arguments.verify_each]
+        try:
+            with self.timer.measure("Parser"):
+                module = parse_module(
+                    source,
+                    allow_unregistered=arguments.allow_unregistered_dialect,
+                    load_all_dialects=False,  # As in mlir-opt: what is loaded can change results.
+                    emit=emit,
+                )
+            Runner(emit, arguments.memopt_remarks, verify, self.instruments).run(self.steps, module)
+        except MemoptError as error:
+            emit(error.diagnostic)
+            return False
+        with self.timer.measure("Output"):
+            self._write(module.operation, is_verified=verify != "never")
+        return True
+
+    def _write(self, operation: Handle, is_verified: bool) -> None:
+        if self.arguments.emit_bytecode:
+            version = self.arguments.emit_bytecode_version
+            try:
+                self.output.write_natively(
+                    operation, lambda to: operation.write_bytecode(to, version)
+                )
+            except ValueError:
+                raise MemoptError(f"cannot write bytecode of version {version}") from None
+        else:
+            flags = (
+                {**self.print_flags, "assume_verified": True} if is_verified else self.print_flags
+            )
+            self.output.write_natively(operation, lambda to: operation.print(file=to, **flags))
+            self.output.write("\n")
+
+    def _ir_printer(self) -> IRPrinter | None:
+        arguments = self.arguments
+        before = PassFilter(arguments.mlir_print_ir_before_all, arguments.mlir_print_ir_before)
+        after = PassFilter(
+            arguments.mlir_print_ir_after_all or arguments.mlir_print_ir_after_failure,
+            arguments.mlir_print_ir_after,
+        )
+        if not before and not after:
+            return None
+        return IRPrinter(
+            before,
+            after,
+            only_changed=arguments.mlir_print_ir_after_change,
+            only_failed=arguments.mlir_print_ir_after_failure,
+            module_scope=arguments.mlir_print_ir_module_scope,
+            print_flags=self.print_flags,
+        )

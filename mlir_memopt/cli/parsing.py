@@ -1,0 +1,121 @@
+"""From a source to a verified module."""
+
+import os
+import re
+import sys
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from mlir_memopt.bindings import Handle
+from mlir_memopt.cli.diagnostics import print_diagnostic
+from mlir_memopt.cli.limits import check_nesting
+from mlir_memopt.cli.source import STDIN_NAME, Source
+from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
+from mlir_memopt.model.locations import read_location
+from mlir_memopt.pipeline.capture import Emit, capture_diagnostics
+
+_UNKNOWN_DIALECT = re.compile(
+    r"Dialect `.*' not found|unregistered dialect|dialect '.*' is unknown"
+)
+_UNKNOWN_SYNTAX = re.compile(r"^(custom op|expected|unknown|unregistered operation|invalid prop)")
+_GENERIC_FORM = "have its producer print the generic form as text (--mlir-print-op-generic)"
+
+
+def parse_module(
+    source: Source,
+    *,
+    allow_unregistered: bool = False,
+    load_all_dialects: bool = True,
+    emit: Emit = print_diagnostic,
+) -> Handle:
+    """Parse and verify `source` in a context of its own."""
+    if not source.is_bytecode:
+        with source.mapped() as text:
+            check_nesting(source.name, text)
+
+    context = load_ir().Context(load_on_create_dialects=None if load_all_dialects else [])
+    context.allow_unregistered_dialects = allow_unregistered
+    context.enable_multithreading(False)  # MLIR's own threads have small stacks.
+
+    # The parser names locations after the path that it reads, and standard input as we do.
+    if source.name == STDIN_NAME:
+        os.dup2(source.file.fileno(), 0)
+        path, parsed_as = "-", STDIN_NAME
+    else:
+        path = parsed_as = source.path
+
+    def rename(diagnostic: Diagnostic) -> Diagnostic:
+        return _renamed(diagnostic, parsed_as, source)
+
+    try:
+        with capture_diagnostics(context, lambda diagnostic: emit(rename(diagnostic))):
+            module = load_ir().Module.parseFile(path, context)
+    except MemoptError as failure:
+        error = rename(failure.diagnostic)
+        notes = error.notes + _advice(error, source)
+        raise MemoptError(error.message, error.location, notes) from None
+    if parsed_as != source.name:
+        _relocate(module, parsed_as, source.name)
+    return module
+
+
+@cache
+def load_ir() -> Any:
+    """`mlir.ir`, with its import of NumPy put off until first use: that is a third of start-up."""
+    if "numpy" in sys.modules:
+        return import_module("mlir.ir")
+    deferred = sys.modules["numpy"] = ModuleType("numpy")
+    vars(deferred)["__getattr__"] = lambda name: getattr(import_module("numpy"), name)
+    try:
+        return import_module("mlir.ir")
+    finally:
+        del sys.modules["numpy"]
+
+
+def _advice(error: Diagnostic, source: Source) -> tuple[Diagnostic, ...]:
+    if _UNKNOWN_DIALECT.search(error.message):
+        advice = f"{_GENERIC_FORM}, and pass --allow-unregistered-dialect"
+    elif source.is_bytecode:
+        advice = f"the bytecode is damaged, or else from a newer MLIR: {_GENERIC_FORM}"
+    elif _UNKNOWN_SYNTAX.search(error.message):
+        advice = f"if this is the syntax of a newer MLIR, {_GENERIC_FORM}"
+    else:
+        return ()
+    return (Diagnostic("note", advice),)
+
+
+def _renamed(diagnostic: Diagnostic, parsed_as: str, source: Source) -> Diagnostic:
+    location = diagnostic.location
+    if location:
+        frames = tuple(
+            replace(frame, file=source.name) if frame.file == parsed_as else frame
+            for frame in location.frames
+        )
+        location = Location(location.text.replace(parsed_as, source.name), frames)
+    notes = tuple(_renamed(note, parsed_as, source) for note in diagnostic.notes)
+    return replace(diagnostic, location=location, notes=notes)
+
+
+def _relocate(module: Handle, parsed_as: str, name: str) -> None:
+    """Point the locations that the parser gave to a temporary copy back at the user's file."""
+    ir = load_ir()
+
+    @cache
+    def moved(location: Handle) -> Handle:
+        match read_location(location).frames:
+            case [frame] if frame.file == parsed_as:
+                return ir.Location.file(name, frame.line, frame.column, context=module.context)
+        return location
+
+    def visit(operation: Handle) -> Handle:
+        operation.location = moved(operation.location)
+        for region in operation.regions:
+            for block in region:
+                for argument in block.arguments:
+                    argument.set_location(moved(argument.location))
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(visit)

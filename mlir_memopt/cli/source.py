@@ -1,0 +1,88 @@
+"""A command's input, kept on disk so that its weights never become Python objects."""
+
+import os
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+from typing import IO
+
+from mlir_memopt.cli.diagnostics import quote_from
+from mlir_memopt.cli.limits import check_size
+from mlir_memopt.diagnostics import MemoptError
+
+STDIN_NAME = "<stdin>"
+
+_BYTECODE_MAGIC = b"ML\xefR"
+_BLOCK_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class Source:
+    """MLIR text or bytecode. `name` is what locations call it; `path` is where its bytes are."""
+
+    name: str
+    path: str
+    file: IO[bytes]
+
+    @contextmanager
+    def mapped(self) -> Iterator[mmap | bytes]:
+        if os.fstat(self.file.fileno()).st_size == 0:
+            yield b""
+        else:
+            with mmap(self.file.fileno(), 0, access=ACCESS_READ) as data:
+                yield data
+
+    @property
+    def is_bytecode(self) -> bool:
+        return os.pread(self.file.fileno(), len(_BYTECODE_MAGIC), 0) == _BYTECODE_MAGIC
+
+    def split(self, marker: bytes) -> Iterator["Source"]:
+        """The parts between markers, each padded to keep its line and column numbers."""
+        with self.mapped() as data:
+            start = lines = 0
+            while start <= len(data):
+                found = data.find(marker, start)
+                end = len(data) if found < 0 else found
+                columns = start - data.rfind(b"\n", 0, start) - 1
+                text = data[start:end]
+                part = _copy(self.name, [b"\n" * lines, b" " * columns, text])
+                with part.file:
+                    yield part
+                start, lines = end + len(marker), lines + text.count(b"\n")
+
+
+def read_source(path: str) -> Source:
+    """Open a file, or standard input for `-`."""
+    name = STDIN_NAME if path == "-" else os.fsencode(path).decode(errors="replace")
+    try:
+        file = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115
+        check_size(name, os.fstat(file.fileno()).st_size)
+        head = file.read(len(BOM_UTF8))
+    except OSError as error:
+        raise MemoptError(f"cannot read '{name}': {error.strerror}") from None
+    if name == path and Path(path).is_file() and head != BOM_UTF8:
+        return Source(name, path, file)
+    rest = iter(partial(file.read, _BLOCK_BYTES), b"")
+    source = _copy(name, chain([head.removeprefix(BOM_UTF8)], rest))
+    quote_from(name, source.file)
+    return source
+
+
+def _copy(name: str, blocks: Iterable[bytes]) -> Source:
+    from tempfile import TemporaryFile  # Slow to import, and plain files do without.
+
+    try:
+        file = TemporaryFile()  # noqa: SIM115
+        for block in blocks:
+            file.write(block)
+            check_size(name, file.tell())
+        file.seek(0)
+    except OSError as error:
+        raise MemoptError(f"cannot copy '{name}' to a temporary file: {error.strerror}") from None
+    return Source(name, f"/dev/fd/{file.fileno()}", file)

@@ -1,0 +1,51 @@
+"""MLIR's own diagnostics as plain data, and its failures as `MemoptError`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+from mlir_memopt.bindings import Handle
+from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.model.locations import read_location
+
+Emit: TypeAlias = Callable[[Diagnostic], None]
+
+
+@contextmanager
+def capture_diagnostics(context: Handle, emit: Emit) -> Iterator[None]:
+    """Send what MLIR reports to `emit`. On failure the last error is raised instead."""
+    seen: list[Diagnostic] = []
+
+    def handle(diagnostic: Handle) -> bool:
+        seen.append(_read(diagnostic))
+        return True
+
+    # Left to themselves the bindings keep errors back, and abort if the pass then succeeds.
+    previous, context.emit_error_diagnostics = context.emit_error_diagnostics, True
+    try:
+        with context.attach_diagnostic_handler(handle):
+            yield
+    except Exception as failure:
+        # Each copy of the bindings has its own MLIRError.
+        if not hasattr(failure, "error_diagnostics"):
+            raise
+        errors = [index for index, each in enumerate(seen) if each.severity == "error"]
+        last = seen.pop(errors[-1]) if errors else Diagnostic("error", str(failure))
+        raise MemoptError(last.message, last.location, last.notes) from None
+    finally:
+        context.emit_error_diagnostics = previous
+        for diagnostic in seen:
+            emit(diagnostic)
+
+
+def _read(diagnostic: Handle) -> Diagnostic:
+    try:
+        message = diagnostic.message
+    except UnicodeDecodeError as undecodable:  # Messages quote the input, which may be any bytes.
+        message = undecodable.object.decode(errors="replace")
+    return Diagnostic(
+        diagnostic.severity.name.lower(),
+        message,
+        read_location(diagnostic.location),
+        tuple(map(_read, diagnostic.notes)),
+    )
