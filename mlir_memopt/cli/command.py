@@ -32,11 +32,11 @@ def run(work: Callable[[], int | None]) -> NoReturn:
     """Call `work` and exit with its result. It reports a failure by raising `MemoptError`."""
     global _leftovers_pipe
     leftovers, _leftovers_pipe = os.pipe()
-    lifeline, held_by_parent = os.pipe()
+    lifeline, held_by_supervisor = os.pipe()
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     child = os.fork()
     if child == 0:
-        os.close(held_by_parent)
+        os.close(held_by_supervisor)
         _work_on_large_stack(work, lifeline)
     code = _supervise(child)
     _remove_leftovers(leftovers)
@@ -49,24 +49,29 @@ def remove_at_exit(path: Path) -> None:
         os.write(_leftovers_pipe, bytes(path.absolute()) + b"\0")
 
 
-def fail(message: str, code: int = FAILURE) -> NoReturn:
-    """End the command from a place that an exception cannot leave."""
-    os._exit(_complain(message, code))
-
-
 def _work_on_large_stack(work: Callable[[], int | None], lifeline: int) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    # Processes that the work forks, such as one that runs compiled code, must not outlive it.
+    os.register_at_fork(
+        after_in_child=lambda: threading.Thread(
+            target=_end_with_supervisor, args=[lifeline], daemon=True
+        ).start()
+    )
     # Freeing a large module op by op takes as long as printing it, so skip the interpreter's exit.
     worker = threading.Thread(target=lambda: os._exit(_exit_code_of(work)))
     threading.stack_size(_STACK_BYTES)
     try:
         worker.start()
     except RuntimeError:
-        fail("out of memory")
+        os._exit(_complain("out of memory", FAILURE))
     threading.stack_size(0)
-    os.read(lifeline, 1)  # Returns only if the parent is killed.
+    _end_with_supervisor(lifeline)
+
+
+def _end_with_supervisor(lifeline: int) -> NoReturn:
+    os.read(lifeline, 1)  # Nothing is ever written: this returns when the other end closes.
     os._exit(FAILURE)
 
 
@@ -95,8 +100,12 @@ def _exit_code_of(work: Callable[[], int | None]) -> int:
 
 
 def _supervise(child: int) -> int:
+    def forward(number: int, _frame: object) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(child, number)
+
     for number in _STOP_SIGNALS:
-        signal.signal(number, lambda received, _: os.kill(child, received))
+        signal.signal(number, forward)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)

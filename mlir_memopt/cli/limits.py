@@ -9,18 +9,14 @@ from mlir_memopt.units import format_bytes
 MAX_INPUT_BYTES = 4 * 2**30
 MAX_NESTING = 16_384
 
-# One match runs to the next bracket that changes the depth. Skipping the innermost pairs inside the
-# regex engine leaves few matches, and nothing is copied out of the file.
-_NEXT_BRACKET = re.compile(
-    rb"""(?: [^][(){}<>"/]++
-           | [(\[{<] [^][(){}<>"/]*+ [)\]}>]
-           | " [^"]*+ (?: (?<=[^\\]\\) " [^"]*+ )*+ "?
-           | // [^\n]*+ | /
-           | (?<=-) > | (?<=\ ) >= | <=
-         )*+
-         (?: ([(\[{<]) | ([)\]}>]) | \Z )""",
-    re.VERBOSE,
-)
+# One match runs to the next bracket that changes the depth. Passing over the two innermost levels
+# inside the regex engine leaves few matches, and nothing is copied out of the file.
+_OPEN, _CLOSE = r"[(\[{<]", r"[)\]}>]"
+_STRING = r'"[^"]*+(?:(?<=[^\\]\\)"[^"]*+)*+"?'
+_NO_BRACKET = rf'[^][(){{}}<>"/]++|{_STRING}|//[^\n]*+|/|(?<=-)>|(?<= )>=|<='
+_ONE_LEVEL = rf"{_NO_BRACKET}|{_OPEN}(?:{_NO_BRACKET})*+{_CLOSE}"
+_TWO_LEVELS = rf"{_NO_BRACKET}|{_OPEN}(?:{_ONE_LEVEL})*+{_CLOSE}"
+_NEXT_BRACKET = rf"(?:{_TWO_LEVELS})*+(?:({_OPEN})|({_CLOSE})|\Z)".encode()
 _OPENING, _CLOSING = 1, 2
 
 
@@ -37,7 +33,7 @@ def check_nesting(name: str, text: mmap | bytes) -> None:
     if len(text) <= MAX_NESTING:
         return
     depth = 0
-    for match in _NEXT_BRACKET.finditer(text):
+    for match in re.finditer(_NEXT_BRACKET, text):
         if match.lastindex == _CLOSING:
             depth = max(depth - 1, 0)
         elif match.lastindex == _OPENING:

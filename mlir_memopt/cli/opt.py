@@ -15,8 +15,8 @@ from mlir_memopt.cli.output import Output, open_output
 from mlir_memopt.cli.parsing import parse_module
 from mlir_memopt.cli.pipelines import MODULE, read_pipeline
 from mlir_memopt.cli.source import Source, read_source
-from mlir_memopt.diagnostics import MemoptError
-from mlir_memopt.pipeline.capture import Emit
+from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.pipeline.capture import Emit, capture_diagnostics
 from mlir_memopt.pipeline.runner import Instrument, Runner
 from mlir_memopt.pipeline.steps import NestedSteps, Step
 
@@ -110,19 +110,20 @@ class _Driver:
 
     def _write(self, operation: Handle, is_verified: bool) -> None:
         if self.arguments.emit_bytecode:
-            version = self.arguments.emit_bytecode_version
-            try:
-                self.output.write_natively(
-                    operation, lambda to: operation.write_bytecode(to, version)
-                )
-            except ValueError:
-                raise MemoptError(f"cannot write bytecode of version {version}") from None
-        else:
-            flags = (
-                {**self.print_flags, "assume_verified": True} if is_verified else self.print_flags
-            )
-            self.output.write_natively(operation, lambda to: operation.print(file=to, **flags))
-            self.output.write("\n")
+            self._write_bytecode(operation)
+            return
+        flags = {**self.print_flags, "assume_verified": True} if is_verified else self.print_flags
+        self.output.write_natively(lambda path: operation.print(file=path, **flags))
+        self.output.write("\n")
+
+    def _write_bytecode(self, operation: Handle) -> None:
+        version = self.arguments.emit_bytecode_version
+        reasons: list[Diagnostic] = []
+        try:
+            with capture_diagnostics(operation.context, reasons.append):
+                self.output.write_natively(lambda path: operation.write_bytecode(path, version))
+        except ValueError as error:
+            raise MemoptError(reasons[0].message if reasons else str(error)) from None
 
     def _ir_printer(self) -> IRPrinter | None:
         arguments = self.arguments

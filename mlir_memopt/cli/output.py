@@ -1,18 +1,18 @@
 """A command's output: a file is replaced whole, or not at all."""
 
-import ctypes
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
-from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.cli import command
 from mlir_memopt.diagnostics import MemoptError
 
 _STDOUT_NAME = "<stdout>"
+_BLOCK_BYTES = 2**16
 
 
 class Output:
@@ -27,24 +27,37 @@ class Output:
             self._file.write(data.encode() if isinstance(data, str) else data)
             self._file.flush()
 
-    def write_natively(self, operation: Handle, write: Callable[[Literal["-"]], None]) -> None:
-        """Let a printer of the bindings write straight to the file descriptor.
+    def write_natively(self, print_to: Callable[[str], None]) -> None:
+        """Take what a printer of the bindings writes to the path that it is given.
 
-        Given a Python file, it would make a `bytes` of every token and every tensor. Given a path,
-        it would truncate. So it is given `-`, standard output, with this file in its place.
+        To a Python file it would hand every token and every tensor as `bytes`, and on the real path
+        it would take a full disk as fatal. So it gets a pipe, which a process of ours empties.
         """
-        sys.stdout.flush()
-        saved = os.dup(1)
-        os.dup2(self._file.fileno(), 1)
+        reader, writer = os.pipe()
+        pump = os.fork()
+        if pump == 0:
+            os.close(writer)
+            os._exit(self._copy_from(reader))
+        os.close(reader)
         try:
-            with _fatal_errors_to(operation, self._fail):
-                write("-")
+            print_to(f"/dev/fd/{writer}")
         finally:
-            os.dup2(saved, 1)
-            os.close(saved)
+            os.close(writer)
+            code = os.waitstatus_to_exitcode(os.waitpid(pump, 0)[1])
+        if code:
+            raise _cannot_write(self.name, os.strerror(code if code > 0 else errno.EINTR))
 
-    def _fail(self, reason: bytes) -> None:
-        command.fail(f"cannot write '{self.name}': {reason.decode().rpartition(': ')[2]}")
+    def _copy_from(self, pipe: int) -> int:
+        """Returns the `errno` of a failed write, or zero. Reads to the end either way."""
+        failure = 0
+        while block := os.read(pipe, _BLOCK_BYTES):
+            try:
+                if not failure:
+                    self._file.write(block)
+                    self._file.flush()
+            except OSError as error:
+                failure = error.errno or errno.EIO
+        return failure
 
 
 @contextmanager
@@ -53,37 +66,48 @@ def open_output(path: str | Path) -> Iterator[Output]:
     name = str(path)
     if name == "-":
         sys.stdout.flush()
-        yield Output(_STDOUT_NAME, open(1, "wb", closefd=False))  # noqa: SIM115
-        return
-
-    with _naming_failures(name):
-        target = Path(os.path.realpath(path))
-        is_stream = name.startswith(("/dev/std", "/dev/fd/")) or (
-            target.exists() and not target.is_file()
-        )
-        draft = Path(path) if is_stream else _draft_of(target)
-        file = draft.open("ab" if is_stream else "xb")
-    try:
+        opened = _stream(1)
+        name = _STDOUT_NAME
+    else:
+        with _naming_failures(name):
+            is_special = Path(path).exists() and not Path(path).is_file()
+        is_stream = is_special or name.startswith(("/dev/std", "/dev/fd/"))
+        opened = _stream(name) if is_stream else _replacement(name)
+    with opened as file:
         yield Output(name, file)
+
+
+@contextmanager
+def _stream(target: str | int) -> Iterator[BinaryIO]:
+    with _naming_failures(str(target)):
+        file = open(target, "ab", closefd=isinstance(target, str))  # noqa: SIM115
+    try:
+        yield file
+    finally:
+        with suppress(OSError):  # Each write is flushed, so this would repeat a reported failure.
+            file.close()
+
+
+@contextmanager
+def _replacement(name: str) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(name))
+    draft = target.with_name(f".memopt-{os.urandom(6).hex()}.tmp")
+    command.remove_at_exit(draft)
+    with _naming_failures(name):
+        if target.exists():
+            target.open("ab").close()  # A rename would get past a read-only file.
+        file = draft.open("xb")
+    try:
+        yield file
         with _naming_failures(name):
             file.close()
-            if not is_stream:
-                with suppress(FileNotFoundError):
-                    draft.chmod(target.stat().st_mode)
-                draft.replace(target)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
     finally:
         with suppress(OSError):
             file.close()
-        if not is_stream:
-            draft.unlink(missing_ok=True)
-
-
-def _draft_of(target: Path) -> Path:
-    if target.exists():
-        target.open("ab").close()  # A rename would get past a read-only file.
-    draft = target.with_name(f".memopt-{os.urandom(6).hex()}.tmp")
-    command.remove_at_exit(draft)
-    return draft
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -91,20 +115,8 @@ def _naming_failures(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MemoptError(f"cannot write '{name}': {error.strerror}") from None
+        raise _cannot_write(name, error.strerror) from None
 
 
-@contextmanager
-def _fatal_errors_to(operation: Handle, handler: Callable[[bytes], None]) -> Iterator[None]:
-    """LLVM takes a failed write as fatal, and its own message does not name the file."""
-    extension = sys.modules[f"{bindings_of(operation).package}._mlir_libs._mlir"]
-    llvm = ctypes.CDLL(extension.__file__)
-    if not hasattr(llvm, "LLVMInstallFatalErrorHandler"):  # Hidden where LLVM is linked statically.
-        yield
-        return
-    callback = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(handler)
-    llvm.LLVMInstallFatalErrorHandler(callback)
-    try:
-        yield
-    finally:
-        llvm.LLVMResetFatalErrorHandler()
+def _cannot_write(name: str, reason: str | None) -> MemoptError:
+    return MemoptError(f"cannot write '{name}': {reason}")

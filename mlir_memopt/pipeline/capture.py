@@ -41,8 +41,8 @@ def capture_diagnostics(context: Handle, emit: Emit) -> Iterator[None]:
 def _read(diagnostic: Handle) -> Diagnostic:
     try:
         message = diagnostic.message
-    except UnicodeDecodeError as undecodable:  # Messages quote the input, which may be any bytes.
-        message = undecodable.object.decode(errors="replace")
+    except RuntimeError:  # The bindings cannot hand over a message that quotes such a name.
+        message = "something is wrong here, in an op with a name or string that is not UTF-8"
     return Diagnostic(
         diagnostic.severity.name.lower(),
         message,

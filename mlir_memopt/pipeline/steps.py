@@ -109,7 +109,8 @@ class _Resolver:
             restricted = _RESTRICTED.search(str(error))
             if not restricted:
                 raise self._bad_options(invocation, anchor) from None
-            nested = NestedSteps(restricted[1], (NativeStep(invocation),))
+            inner = self.steps([invocation], restricted[1], nest_implicitly=False)
+            nested = NestedSteps(restricted[1], tuple(inner))
             if not nest:
                 raise MemoptError(
                     f"'{invocation.name}' cannot run on '{anchor}'; nest it, as in {nested}"
@@ -121,8 +122,10 @@ class _Resolver:
         name = invocation.name
         try:
             defaults = self._expand(Invocation(name), anchor)
-        except ValueError:
-            defaults = self._expand(Invocation(name), ANY_OP)
+        except ValueError as error:
+            # Options are read before the anchor is checked, so both may be wrong.
+            restricted = _RESTRICTED.search(str(error))
+            defaults = self._expand(Invocation(name), restricted[1]) if restricted else ""
         # A single pass prints its options; a pipeline prints its passes instead.
         if single := re.fullmatch(rf"[\w.]+\({re.escape(name)}(?:\{{(.*)\}})?\)", defaults):
             known = [key for key, _ in split_options(single[1] or "")]
