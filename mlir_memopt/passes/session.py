@@ -1,9 +1,18 @@
 """The state that consecutive passes over one operation share."""
 
-from collections.abc import Callable
+import gc
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from mlir_memopt.analysis.program import Program
+
+_RECURSION_LIMIT = 1_000_000
 
 
 class Session:
@@ -15,6 +24,34 @@ class Session:
         self.operation = operation.operation
         self.emit = emit
         self.remarks = remarks
+        self._program: Program | None = None
+
+    @property
+    def program(self) -> "Program":
+        """The snapshot and its analyses. Use it within `working`."""
+        if self._program is None:
+            from mlir_memopt.analysis.program import Program  # Keeps start-up lean.
+
+            self._program = Program(self.operation)
+        return self._program
 
     def invalidate(self) -> None:
         """Forget the snapshot: something else has changed the IR."""
+        self._program = None
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Enter the IR's context, allow for deep nesting, and pause the garbage collector.
+
+        The collector would rescan the growing snapshot again and again, for a third of the time.
+        """
+        limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        gc.disable()
+        try:
+            with self.operation.context, self.operation.location:
+                yield
+        finally:
+            sys.setrecursionlimit(limit)
+            if was_collecting:
+                gc.enable()

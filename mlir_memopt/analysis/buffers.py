@@ -1,0 +1,136 @@
+"""The records of the memory analysis: root buffers, and the accesses that reach them."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.model.records import Block, Op, Value
+from mlir_memopt.model.sizes import Size, estimate
+from mlir_memopt.model.types import MALLOC_ALIGNMENT, MemRef
+
+DONATE = "memopt.donate"
+ARENA = "memopt.arena"
+_ELEMENT_ACCESSES = ("memref.load", "memref.store", "affine.load", "affine.store", "memref.dim")
+
+
+class Origin(Enum):
+    HEAP = "heap"
+    STACK = "stack"
+    GLOBAL = "global"
+    ARGUMENT = "argument"
+    WORKGROUP = "workgroup"
+    """Shared by the threads of a GPU workgroup: an attribution, or allocated in that space."""
+    UNKNOWN = "unknown"
+    """Loaded from memory, or made by an op of unknown meaning."""
+
+
+class Buffer:
+    """The storage behind an allocation, a global or an argument, and all that is done to it."""
+
+    __slots__ = (
+        "accesses",
+        "bytes",
+        "escape",
+        "frees",
+        "is_constant",
+        "is_exposed",
+        "origin",
+        "pinned",
+        "returned",
+        "tangled",
+        "value",
+        "views",
+        "weight",
+        "writes",
+    )
+
+    def __init__(self, value: Value, origin: Origin, size: Size | None) -> None:
+        self.value = value
+        self.origin = origin
+        self.bytes = size
+        self.weight = estimate(size or 0)
+        """`bytes` as a number to rank by."""
+        self.accesses: list[Access] = []
+        """In program order, without the `memref.dealloc`s."""
+        self.frees: list[Op] = []
+        self.views: list[Op] = []
+        self.writes: list[int] = []
+        """The positions, in order, at which the contents may change, or a pinned one be freed."""
+        self.escape: Op | None = None
+        self.returned: Op | None = None
+        self.is_constant = False
+        self.is_exposed = False
+        """Other exposed buffers may overlap it, and any fence may read or write it."""
+        self.pinned: str | None = None
+        """Why its allocation and free must stay as they are."""
+        self.tangled: str | None = None
+        """Why its contents cannot be given other storage. Set whenever `pinned` is."""
+
+    @property
+    def type(self) -> MemRef:
+        return self.value.type
+
+    @property
+    def op(self) -> Op:
+        """The op that makes it; for an argument, the op whose argument it is."""
+        return self.value.op or self.value.home.parent
+
+    @property
+    def home(self) -> Block:
+        return self.value.home
+
+    @property
+    def stated_alignment(self) -> int:
+        attribute = self.value.op and self.value.op.attribute("alignment")
+        return int(attribute.value) if attribute is not None else 0
+
+    @property
+    def alignment(self) -> int:
+        """What the program may rely on."""
+        return max(self.stated_alignment, self.type.element.alignment, MALLOC_ALIGNMENT)
+
+    @property
+    def padding(self) -> int:
+        """The bytes that the lowering adds to its `malloc`, to be able to align it."""
+        element = self.type.element
+        return self.stated_alignment or (0 if element.is_scalar else element.bytes or 0)
+
+
+class Access:
+    """One operand of one op, which may refer to `buffer`."""
+
+    __slots__ = ("buffer", "kernel", "op", "operand", "use", "value")
+
+    def __init__(
+        self, buffer: Buffer, op: Op, operand: int, value: Value, use: int, kernel: Kernel | None
+    ) -> None:
+        self.buffer = buffer
+        self.op = op
+        self.operand = operand
+        self.value = value
+        self.use = use
+        self.kernel = kernel
+
+    @property
+    def takes_any_layout(self) -> bool:
+        """Whether the op works as well on a view with other strides, offset or alignment."""
+        if self.kernel:
+            return self.kernel.maps is not None
+        return self.op.name in _ELEMENT_ACCESSES and not self.op.has("alignment")
+
+
+def position_of(access: Access) -> int:
+    return access.op.start
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """What a call does, as far as its caller can tell."""
+
+    uses: tuple[int, ...]
+    """By argument."""
+    aliases: tuple[tuple[int, ...], ...]
+    """For each result, the arguments that it may refer to."""
+    results: tuple[Origin | None, ...]
+    """For each result, where else its storage may come from: the heap, or somewhere unknown."""
+    fence: bool

@@ -1,0 +1,171 @@
+"""The memory analysis of one function, which every pass and the report share."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+from mlir_memopt.analysis.buffers import DONATE, Access, Buffer, Origin, Summary, position_of
+from mlir_memopt.analysis.kernels import Kernel, Kernels
+from mlir_memopt.analysis.ownership import classify, find_shared
+from mlir_memopt.analysis.scalars import Scalars
+from mlir_memopt.analysis.tracing import Trace
+from mlir_memopt.analysis.windows import Window, Windows
+from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.semantics import COVER, READ, WRITE, Kind
+from mlir_memopt.model.sizes import Symbol
+from mlir_memopt.model.snapshot import Snapshot
+
+_EXCLUSIVE = (DONATE, "llvm.noalias", "bufferize.result")
+"""Argument attributes which promise that no other argument or global overlaps the argument."""
+_WHOLE_VECTOR_STORES = ("vector.store", "vector.transfer_write")
+
+
+class Memory:
+    """Roots, accesses and aliasing. Positions are those of the function's last `renumber`."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        function: Function,
+        kernels: Kernels,
+        summary_of: Callable[[Op], Summary | None],
+        given: Mapping[Symbol, int] | None = None,
+    ) -> None:
+        self.snapshot = snapshot
+        self.function = function
+        self.scalars = Scalars(snapshot, given)
+        self.windows = Windows(self.scalars)
+        trace = Trace(function, self.scalars, kernels, summary_of)
+        self.buffers = trace.buffers
+        self.roots = trace.roots
+        self.kernels = trace.kernels
+        self.fences = trace.fences
+        self.calls = trace.calls
+        self._bases = trace.bases
+
+        shared = find_shared(self.buffers, self.fences)
+        for buffer in self.buffers:
+            buffer.is_exposed = not buffer.is_constant and (
+                buffer.escape is not None or buffer in shared or not self._is_own(buffer)
+            )
+            classify(buffer, self.roots, self.windows)
+            if buffer.pinned and buffer.frees:
+                buffer.writes = sorted(buffer.writes + [free.start for free in buffer.frees])
+        self.heap = [buffer for buffer in self.buffers if buffer.origin is Origin.HEAP]
+        self.managed = [buffer for buffer in self.heap if buffer.pinned is None]
+        """The allocations whose lifetime is known and ours to change."""
+
+    def root(self, value: Value) -> Buffer | None:
+        """The buffer that `value` refers to, if there is just one candidate."""
+        roots = self.roots.get(value, ())
+        return roots[0] if len(roots) == 1 else None
+
+    def base(self, value: Value) -> Value:
+        """The value that the window of `value` is measured from."""
+        return self._bases.get(value, value)
+
+    def window(self, value: Value) -> Window:
+        """The window of a value that is known to have one, such as a view of an untangled root."""
+        window = self.windows.of(value)
+        assert window is not None
+        return window
+
+    def visited(self, kernel: Kernel, operand: int) -> Window | None:
+        """The element that an operand of a kernel is at, by loop index."""
+        window = self.windows.of(kernel.operands[operand])
+        if window is None or kernel.maps is None:
+            return None
+        return window.through(kernel.maps[operand], kernel.extents(self.scalars))
+
+    def access(self, kernel: Kernel, operand: int) -> Access | None:
+        """The access by an operand of a kernel, if it is a memref with just one root."""
+        buffer = self.root(kernel.operands[operand])
+        accesses = buffer.accesses if buffer else []
+        for index in range(bisect_left(accesses, kernel.op.start, key=position_of), len(accesses)):
+            if accesses[index].op is kernel.op and accesses[index].operand == operand:
+                return accesses[index]
+        return None
+
+    def sets_everything(self, access: Access) -> bool:
+        """Whether the access writes every element of its buffer without reading it."""
+        if access.use & (READ | WRITE) != WRITE or len(self.roots[access.value]) != 1:
+            return False
+        whole = self.windows.of(access.buffer.value)
+        if access.kernel:
+            window = self.visited(access.kernel, access.operand)
+        else:
+            window = self.windows.of(access.value) if self._covers_operand(access) else None
+        return window is not None and whole is not None and window.fills(whole.count)
+
+    def is_written(self, buffer: Buffer, after: int, through: int) -> bool:
+        """Whether the buffer may be changed or freed at a position in (after, through]."""
+        writes = self._exposed_writes if buffer.is_exposed else buffer.writes
+        return bisect_right(writes, after) != bisect_right(writes, through)
+
+    def accesses_between(
+        self, buffer: Buffer, first: int, last: int, most: int
+    ) -> list[Access] | None:
+        """The accesses in [first, last] that may touch the buffer's storage.
+
+        None if there is a fence among them, or there are more than `most`.
+        """
+        accesses = buffer.accesses
+        if buffer.is_exposed:
+            accesses = self._exposed_accesses
+            if bisect_left(self._fenced, first) != bisect_right(self._fenced, last):
+                return None
+        low = bisect_left(accesses, first, key=position_of)
+        high = bisect_right(accesses, last, key=position_of)
+        return [a for a in accesses[low:high] if not a.op.erased] if high - low <= most else None
+
+    def follow(self, access: Access, buffer: Buffer, base: Value, value: Value) -> None:
+        """Stay true after a pass pointed `access` at `value`, a view of `buffer` from `base`.
+
+        The buffer that it used before still lists it; what remains of that one is the caller's.
+        """
+        self.roots[value], self._bases[value] = (buffer,), base
+        access.buffer, access.value = buffer, value
+        if buffer.is_exposed:
+            insort(self._exposed_accesses, access, key=position_of)
+        if access.use & WRITE:
+            insort(self._exposed_writes if buffer.is_exposed else buffer.writes, access.op.start)
+        insort(buffer.accesses, access, key=position_of)
+
+    @cached_property
+    def _fenced(self) -> list[int]:
+        return sorted(position for op in self.fences for position in (op.start, op.end))
+
+    @cached_property
+    def _exposed_writes(self) -> list[int]:
+        exposed = (buffer for buffer in self.buffers if buffer.is_exposed)
+        return sorted(self._fenced + [position for b in exposed for position in b.writes])
+
+    @cached_property
+    def _exposed_accesses(self) -> list[Access]:
+        exposed = (buffer for buffer in self.buffers if buffer.is_exposed)
+        return sorted((access for b in exposed for access in b.accesses), key=position_of)
+
+    def _is_own(self, buffer: Buffer) -> bool:
+        if buffer.origin is Origin.ARGUMENT:
+            index = buffer.value.index
+            return any(self.function.argument_has(index, name) for name in _EXCLUSIVE)
+        return buffer.origin in (Origin.HEAP, Origin.STACK) and buffer.op.kind is not Kind.CALL
+
+    def _covers_operand(self, access: Access) -> bool:
+        op, shape = access.op, access.value.type.shape
+        if access.use & COVER:
+            return True
+        if op.name in ("memref.store", "affine.store"):
+            return shape is not None and set(shape) <= {1}
+        if op.name not in _WHOLE_VECTOR_STORES or shape is None:
+            return False
+        vector, indices = op.operands[0].handle.type, op.operands[2:]
+        order = op.attribute("permutation_map")
+        return (
+            tuple(vector.shape) == shape
+            and not vector.scalable
+            and vector.element_type == access.value.type.element.handle
+            and [self.scalars.value(index) for index in indices] == [0] * len(shape)
+            and (order is None or order.value == order.value.get_identity(len(shape)))
+            and op.block.parent.name != "vector.mask"
+        )

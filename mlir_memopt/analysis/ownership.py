@@ -1,0 +1,116 @@
+"""Decides which allocations a pass may retime or replace, and words the reason where not."""
+
+from collections.abc import Mapping
+
+from mlir_memopt.analysis.buffers import Access, Buffer, Origin, position_of
+from mlir_memopt.analysis.windows import Windows
+from mlir_memopt.model.records import Block, Op, Value
+from mlir_memopt.model.semantics import UPDATE, Kind
+
+SPANS_BLOCKS = "it is used in more than one block"
+_NOT_ON_THE_HEAP = {
+    Origin.STACK: "it is on the stack",
+    Origin.GLOBAL: "it is a global",
+    Origin.ARGUMENT: "it belongs to the caller",
+    Origin.WORKGROUP: "the threads of a workgroup share it",
+    Origin.UNKNOWN: "its origin is unknown",
+}
+
+
+def find_shared(buffers: list[Buffer], fences: list[Op]) -> set[Buffer]:
+    """The buffers that another thread may change while one thread's ops run.
+
+    Without a fence to order them, the iterations of a parallel loop cannot communicate, so its
+    buffers need no such care. A task's use of a buffer is made to last until it is awaited.
+    """
+    shared: set[Buffer] = set()
+    if not any(op.block.concurrent or op.kind is Kind.TASK for op in fences):
+        return shared
+    for buffer in buffers:
+        outside = buffer.home.concurrent
+        tasks: dict[Op, None] = {}
+        for access in buffer.accesses:
+            block: Block | None = access.op.block.concurrent
+            while block and block is not outside and not block.contains(buffer.op):
+                shared.add(buffer)
+                if block.parent.kind is Kind.TASK:
+                    tasks[block.parent] = None
+                block = block.parent.block.concurrent
+        for task in tasks:
+            _hold_until_awaited(buffer, task)
+    return shared
+
+
+def _hold_until_awaited(buffer: Buffer, task: Op) -> None:
+    waits = [
+        user
+        for result in task.results
+        for user in result.users
+        if user.name == "async.await" and user.block is task.block
+    ]
+    if not waits:
+        buffer.escape = buffer.escape or task
+        return
+    wait = min(waits, key=lambda op: op.start)
+    buffer.accesses.append(Access(buffer, wait, -1, buffer.value, UPDATE, None))
+    buffer.accesses.sort(key=position_of)
+
+
+def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows: Windows) -> None:
+    """Set `returned`, `pinned` and `tangled`."""
+    pinned = _NOT_ON_THE_HEAP.get(buffer.origin) or _why_unusual(buffer)
+    tangled = "other threads use it" if buffer.is_exposed else None
+    root, home = buffer.value, buffer.home
+    for access in buffer.accesses:
+        op, value = access.op, access.value
+        if access.kernel is None:
+            if op.kind is Kind.RETURN:
+                buffer.returned = op
+                if len(roots[value]) > 1:
+                    pinned = pinned or "it is returned on some paths only"
+            elif op.kind is Kind.YIELD and op.block is home:
+                leaves = "it is carried out of its region"
+                pinned = pinned or (SPANS_BLOCKS if op.successors else leaves)
+            if op.kind in (Kind.YIELD, Kind.LOOP) or op.semantics.aliases:
+                if op.name != "memref.reshape":
+                    tangled = tangled or f"it gets another name through '{op.name}'"
+        if value is not root and (len(roots[value]) > 1 or windows.of(value) is None):
+            tangled = tangled or "it is used through a view whose elements are not known"
+    accesses = buffer.accesses
+    if accesses and not (home.contains(accesses[0].op) and home.contains(accesses[-1].op)):
+        pinned = pinned or SPANS_BLOCKS
+    if buffer.origin is Origin.HEAP:
+        freed = _why_freed_unusually(buffer, roots)
+        pinned = freed if freed and pinned in (None, SPANS_BLOCKS) else pinned
+    buffer.pinned = pinned
+    buffer.tangled = pinned or tangled
+
+
+def _why_unusual(buffer: Buffer) -> str | None:
+    op, memref = buffer.op, buffer.type
+    if buffer.escape:
+        return f"it escapes through '{buffer.escape.name}'"
+    if op.name != "memref.alloc":
+        return f"it is made by '{op.name}'"
+    if op.block.opaque:
+        return f"it is inside '{op.block.opaque.name}', whose meaning is unknown"
+    if not memref.has_identity_layout:
+        return "it has a layout of its own"
+    if buffer.bytes is None:
+        return f"the size of '{memref.element.text}' is not known"
+    return None
+
+
+def _why_freed_unusually(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]]) -> str | None:
+    for free in buffer.frees:
+        if free.name != "memref.dealloc":
+            return f"it is freed by '{free.name}'"
+        if len(roots[free.operands[0]]) > 1:
+            return "a free of it may be a free of another buffer"
+    for free in buffer.frees:
+        if free.block is not buffer.home:
+            nested = buffer.home.contains(free)
+            return "it is freed inside a nested region" if nested else SPANS_BLOCKS
+    if len(buffer.frees) + (buffer.returned is not None) > 1:
+        return "it is freed more than once"
+    return None

@@ -1,0 +1,123 @@
+"""The functions of a module, callees first, with their analyses and call summaries."""
+
+from collections.abc import Mapping
+
+from mlir_memopt.analysis.buffers import DONATE, Origin, Summary
+from mlir_memopt.analysis.kernels import Kernels
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.bindings import Handle
+from mlir_memopt.model.records import Function, Op
+from mlir_memopt.model.semantics import ANYTHING, COVER, FREE, UPDATE, Kind
+from mlir_memopt.model.sizes import Symbol
+from mlir_memopt.model.snapshot import Snapshot
+
+
+class Program:
+    """One snapshot, and analyses that are redone only for a function that was edited."""
+
+    def __init__(self, root: Handle) -> None:
+        self.snapshot = Snapshot(root)
+        self.kernels = Kernels(self.snapshot)
+        self._by_op = {function.op: function for function in self.snapshot.functions}
+        self._callees: dict[Op, Function | None] = {}
+        self._memories: dict[Function, Memory] = {}
+        self._summaries: dict[Function, Summary] = {}
+        self.callers: dict[Function, list[Function]] = {}
+        """For a function, those that call it or take its address."""
+        self.functions = self._callees_first()
+        self._ranks = {function: rank for rank, function in enumerate(self.functions)}
+        self._summarised = 0
+        self.peaks: dict[Function, int] = {}
+        """A cache that belongs to `analysis.lifetimes`."""
+
+    def memory(self, function: Function) -> Memory:
+        if function not in self._memories:
+            while self._summarised < self._ranks[function]:
+                self.memory(self.functions[self._summarised])
+            memory = self._memories[function] = self.analyse(function)
+            if self._summarised == self._ranks[function]:
+                self._summarised += 1
+                if function in self.callers:
+                    self._summaries[function] = _summarise(memory)
+        return self._memories[function]
+
+    def analyse(self, function: Function, given: Mapping[Symbol, int] | None = None) -> Memory:
+        """A fresh analysis, in which the `given` symbols are known numbers."""
+
+        def summary_of(call: Op) -> Summary | None:
+            callee = self.earlier_callee(function, call)
+            return self._summaries.get(callee) if callee else None
+
+        return Memory(self.snapshot, function, self.kernels, summary_of, given)
+
+    def changed(self, function: Function) -> None:
+        """Drop what is known of a function. Its summary stays: no rewrite does more than it says."""
+        function.renumber()
+        self._memories.pop(function, None)
+        self.peaks.pop(function, None)
+
+    def callee(self, caller: Function, call: Op) -> Function | None:
+        """The function that is called, if its body is at hand."""
+        if call not in self._callees:
+            name = call.attribute("callee" if call.kind is Kind.CALL else "value")
+            symbol = caller.scope.get(name.value)
+            self._callees[call] = self._by_op.get(symbol) if symbol else None
+        return self._callees[call]
+
+    def earlier_callee(self, caller: Function, call: Op) -> Function | None:
+        """As `callee`, but None for the call that closes a cycle of recursion."""
+        callee = self.callee(caller, call)
+        return callee if callee and self._ranks[callee] < self._ranks[caller] else None
+
+    def _callees_first(self) -> list[Function]:
+        functions = self.snapshot.functions
+        callees: dict[Function, list[Function]] = {}
+        for function in functions:
+            function.renumber()
+            references = (op for op in function.ops if op.name in ("func.call", "func.constant"))
+            found = (self.callee(function, op) for op in references)
+            callees[function] = [callee for callee in dict.fromkeys(found) if callee]
+            for callee in callees[function]:
+                self.callers.setdefault(callee, []).append(function)
+        order, seen = [], set()
+        pending = [(function, False) for function in reversed(functions)]
+        while pending:
+            function, is_finished = pending.pop()
+            if is_finished:
+                order.append(function)
+            elif function not in seen:
+                seen.add(function)
+                pending += [(function, True), *((callee, False) for callee in callees[function])]
+        return order
+
+
+def _summarise(memory: Memory) -> Summary:
+    function = memory.function
+    uses = [0] * len(function.arguments)
+    fence = bool(memory.fences) or any(op.kind is Kind.GUARD for op in function.ops)
+    for buffer in memory.buffers:
+        if buffer.origin is Origin.ARGUMENT:
+            use = ANYTHING if buffer.escape else 0
+            for access in buffer.accesses:
+                use |= access.use & ~COVER
+            if function.argument_has(buffer.value.index, DONATE):
+                use |= UPDATE
+            uses[buffer.value.index] = use | (FREE if buffer.frees else 0)
+        elif buffer.origin in (Origin.GLOBAL, Origin.UNKNOWN) and not buffer.is_constant:
+            fence = True
+
+    count = len(function.op.attribute("function_type").value.results)
+    aliases: list[dict[int, None]] = [{} for _ in range(count)]
+    origins: list[Origin | None] = [None] * count
+    for block in function.op.regions[0]:
+        if block.terminator.kind is not Kind.RETURN:
+            continue
+        for index, value in enumerate(block.terminator.operands):
+            for buffer in memory.roots.get(value, ()):
+                if buffer.origin is Origin.ARGUMENT:
+                    aliases[index][buffer.value.index] = None
+                elif buffer.origin is Origin.HEAP:
+                    origins[index] = origins[index] or Origin.HEAP
+                else:
+                    origins[index] = Origin.UNKNOWN
+    return Summary(tuple(uses), tuple(map(tuple, aliases)), tuple(origins), fence)

@@ -1,0 +1,263 @@
+"""Which elements of its root a view shows, as an offset, sizes and strides."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from mlir_memopt.analysis.scalars import Scalars, kept_dimensions, permutation, reassociation
+from mlir_memopt.model.affine import LinearMap
+from mlir_memopt.model.records import Op, Value
+from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.sizes import (
+    Size,
+    Symbol,
+    at_most,
+    divide,
+    estimate,
+    product,
+    symbols_of,
+    terms_of,
+    total,
+)
+
+
+class Window(NamedTuple):
+    """Index `i` shows the element `offset + sum(i[d] * strides[d])` past the base pointer."""
+
+    offset: Size
+    sizes: tuple[Size, ...]
+    strides: tuple[Size, ...]
+
+    @property
+    def count(self) -> Size:  # type: ignore[override]
+        return product(self.sizes)
+
+    @property
+    def axes(self) -> list[tuple[Size, Size]]:
+        """(size, stride) of the dimensions that have more than one index."""
+        return [axis for axis in zip(self.sizes, self.strides, strict=True) if axis[0] != 1]
+
+    @property
+    def last(self) -> Size:
+        """The highest element shown."""
+        return self.offset + total((size - 1) * stride for size, stride in self.axes)
+
+    @property
+    def is_contiguous(self) -> bool:
+        """Whether it shows consecutive elements in row-major order."""
+        return self.axes == dense(self.sizes).axes
+
+    @property
+    def has_positive_symbols(self) -> bool:
+        """Whether each symbol in it is at least 1 unless it is empty, as `at_most` assumes."""
+        fields = {symbol.field for stride in self.strides for symbol in symbols_of(stride)}
+        numbers = self.sizes + self.strides
+        return "stride" not in fields and all(len(terms_of(n)) <= 1 for n in numbers)
+
+    @property
+    def is_injective(self) -> bool:
+        """Whether it certainly shows no element twice."""
+        if not self.has_positive_symbols:
+            return self.is_contiguous
+        reach: Size = 1
+        for size, stride in sorted(self.axes, key=lambda axis: estimate(axis[1])):
+            if not at_most(reach, stride):
+                return False
+            reach = reach + (size - 1) * stride
+        return True
+
+    def fills(self, count: Size) -> bool:
+        """Whether it shows each element of a buffer of `count` elements exactly once."""
+        return _fills(self, count)
+
+    def through(self, indexing: LinearMap, extents: Sequence[Size]) -> "Window":
+        """The elements that a loop nest visits, with one dimension per loop."""
+        return _through(self, indexing, tuple(extents))
+
+    def is_apart_from(self, other: "Window") -> bool:
+        """Whether the two certainly share no element."""
+        numbers = (self.offset, self.last, other.offset, other.last)
+        if not all(isinstance(number, int) for number in numbers):
+            return False
+        periods = {stride for _, stride in self.axes + other.axes}
+        for period in [None, *periods]:
+            mine, theirs = self._range_within(period), other._range_within(period)
+            if mine and theirs and (mine[1] < theirs[0] or theirs[1] < mine[0]):
+                return True
+        return False
+
+    def _range_within(self, period: Size | None) -> tuple[int, int] | None:
+        """The lowest and highest element modulo `period`, unless they wrap around."""
+        if period is None:
+            return estimate(self.offset), estimate(self.last)
+        length = estimate(period)
+        low = estimate(self.offset) % length if length else 0
+        high = low + sum(estimate((n - 1) * s) for n, s in self.axes if divide(s, length) is None)
+        return (low, high) if high < length else None
+
+
+@lru_cache(maxsize=4096)
+def dense(sizes: tuple[Size, ...]) -> Window:
+    """The whole of a row-major buffer."""
+    return Window(0, sizes, tuple(product(sizes[d + 1 :]) for d in range(len(sizes))))
+
+
+@lru_cache(maxsize=4096)
+def _fills(window: Window, count: Size) -> bool:
+    reach: Size = 1
+    for size, stride in sorted(window.axes, key=lambda axis: estimate(axis[1])):
+        if stride != reach:
+            return False
+        reach = reach * size
+    return window.offset == 0 and reach == count
+
+
+@lru_cache(maxsize=4096)
+def _through(window: Window, indexing: LinearMap, extents: tuple[Size, ...]) -> Window:
+    offset = window.offset
+    strides: list[Size] = [0] * len(extents)
+    for form, stride in zip(indexing, window.strides, strict=True):
+        offset = offset + stride * form.constant
+        for loop, factor in form.terms:
+            if extents[loop] != 1:
+                strides[loop] = strides[loop] + stride * factor
+    return Window(offset, extents, tuple(strides))
+
+
+@lru_cache(maxsize=4096)
+def relocate(window: Window, source: Window, target: Window) -> Window | None:
+    """Where `window` finds its elements once those of `source` live at `target`.
+
+    `source` fills a buffer that `window` is a view of; `target` has the sizes of `source`.
+    None if the result is not strided.
+    """
+    # Runs of dimensions that are adjacent in both places behave as one: (size, old, new stride).
+    runs: list[tuple[Size, Size, Size]] = []
+    pairs = zip(source.sizes, source.strides, target.strides, strict=True)
+    for size, old, new in sorted((p for p in pairs if p[0] != 1), key=lambda p: estimate(p[1])):
+        if runs and new == runs[-1][0] * runs[-1][2]:
+            runs[-1] = (runs[-1][0] * size, *runs[-1][1:])
+        else:
+            runs.append((size, old, new))
+    if len(runs) <= 1:
+        scale = runs[0][2] if runs else 1
+        scaled = tuple(stride * scale for stride in window.strides)
+        return Window(target.offset + window.offset * scale, window.sizes, scaled)
+    runs.reverse()
+
+    highest = split_offset(window.offset, [old for _, old, _ in runs])
+    if highest is None or not (window.has_positive_symbols and source.has_positive_symbols):
+        return None
+    offset = target.offset + total(i * new for i, (_, _, new) in zip(highest, runs, strict=True))
+    strides = []
+    for size, stride in zip(window.sizes, window.strides, strict=True):
+        steps = [divide(stride, old) for _, old, _ in runs]
+        run, step = next((run, step) for run, step in enumerate(steps) if step is not None)
+        highest[run] = highest[run] + (size - 1) * step
+        strides.append(step * runs[run][2])
+    if all(at_most(index + 1, run[0]) for index, run in zip(highest, runs, strict=True)):
+        return Window(offset, window.sizes, tuple(strides))
+    return None
+
+
+def split_offset(offset: Size, strides: Sequence[Size]) -> list[Size] | None:
+    """The constant indices at which `strides`, highest first, reach `offset`."""
+    if offset == 0:
+        return [0] * len(strides)
+    indices: list[Size] = []
+    for stride in strides:
+        if not isinstance(offset, int) or offset < 0:
+            return None
+        index, offset = (
+            divmod(offset, stride) if isinstance(stride, int) and stride else (0, offset)
+        )
+        indices.append(index)
+    return indices if offset == 0 else None
+
+
+def _goes_forward(view: Window, source: Window) -> bool:
+    """Whether no stride can be negative: a run-time one must be made of sizes or known strides."""
+    if all(isinstance(stride, int) and stride >= 0 for stride in view.strides):
+        return True
+    known = {s for number in view.sizes + source.sizes + source.strides for s in symbols_of(number)}
+    return all(
+        known.issuperset(symbols_of(stride)) and estimate(stride) >= 0 for stride in view.strides
+    )
+
+
+class Windows:
+    """The window of each view on its root: None where a view changes the type, or is a choice."""
+
+    def __init__(self, scalars: Scalars) -> None:
+        self._scalars = scalars
+        self._known: dict[Value, Window | None] = {}
+
+    def of(self, value: Value) -> Window | None:
+        try:
+            return self._known[value]
+        except KeyError:
+            window = self._known[value] = self._find(value)
+            return window
+
+    def _find(self, value: Value) -> Window | None:
+        op = value.op
+        if value.type.strides is None:
+            return None
+        if op is None:
+            is_argument = value.home.parent.name in ("func.func", "gpu.func", "gpu.launch")
+            return self._declared(value) if is_argument else None
+        if op.kind in (Kind.HEAP, Kind.STACK, Kind.GLOBAL):
+            return self._declared(value)
+        if op.kind is not Kind.VIEW and op.name != "memref.reshape":
+            return None
+        source = self.of(op.operands[0])
+        window = source and self._viewed(op, source)
+        return window if source and window and _goes_forward(window, source) else None
+
+    def _declared(self, value: Value) -> Window | None:
+        memref, sizes = value.type, self._scalars.shape(value)
+        if memref.has_identity_layout:
+            return dense(sizes)
+
+        def field(known: int | None, name: Literal["stride", "offset"], d: int = 0) -> Size:
+            return self._scalars.symbol(Symbol(value.id, name, d)) if known is None else known
+
+        if any(stride is not None and stride < 0 for stride in memref.strides or ()):
+            return None
+        strides = tuple(field(known, "stride", d) for d, known in enumerate(memref.strides or ()))
+        return Window(field(memref.offset, "offset"), sizes, strides)
+
+    def _viewed(self, op: Op, source: Window) -> Window | None:
+        scalars = self._scalars
+        sizes = scalars.shape(op.result)
+        strides: list[Size] = []
+        match op.name:
+            case "memref.cast":
+                return source
+            case "memref.reinterpret_cast":
+                offsets, _, strides = scalars.offsets_sizes_strides(op)
+                return Window(offsets[0], sizes, tuple(strides))
+            case "memref.subview":
+                offsets, _, steps = scalars.offsets_sizes_strides(op)
+                shift = total(i * s for i, s in zip(offsets, source.strides, strict=True))
+                strides = [source.strides[d] * steps[d] for d in kept_dimensions(op)]
+                return Window(source.offset + shift, sizes, tuple(strides))
+            case "memref.transpose":
+                strides = [source.strides[dimension] for dimension in permutation(op)]
+            case "memref.expand_shape":
+                strides = [1] * len(sizes)
+                for group, stride in zip(reassociation(op), source.strides, strict=True):
+                    for dimension in reversed(group):
+                        strides[dimension], stride = stride, stride * sizes[dimension]
+            case "memref.collapse_shape":
+                for group in reassociation(op):
+                    axes = [(source.sizes[d], source.strides[d]) for d in group]
+                    axes = [axis for axis in axes if axis[0] != 1] or axes[-1:]
+                    if any(a[1] != b[0] * b[1] for a, b in zip(axes, axes[1:], strict=False)):
+                        return None
+                    strides.append(axes[-1][1])
+            case "memref.reshape" if source.is_contiguous and product(sizes) == source.count:
+                strides = list(dense(sizes).strides)
+            case _:
+                return None
+        return Window(source.offset, sizes, tuple(strides))

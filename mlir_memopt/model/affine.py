@@ -1,0 +1,65 @@
+"""Affine maps as plain linear forms."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from mlir_memopt.bindings import Handle
+from mlir_memopt.model.sizes import Size, total
+
+
+class Linear(NamedTuple):
+    """`constant + sum(factor * input)`. Inputs are a map's dimensions, then its symbols."""
+
+    constant: int
+    terms: tuple[tuple[int, int], ...]
+
+    @property
+    def sole_input(self) -> int | None:
+        """The input, if the form is exactly one input."""
+        if self.constant == 0 and len(self.terms) == 1 and self.terms[0][1] == 1:
+            return self.terms[0][0]
+        return None
+
+    def factor(self, input: int) -> int:
+        for candidate, factor in self.terms:
+            if candidate == input:
+                return factor
+        return 0
+
+    def at(self, inputs: Sequence[Size]) -> Size:
+        return self.constant + total(inputs[input] * factor for input, factor in self.terms)
+
+
+LinearMap: TypeAlias = tuple[Linear, ...]
+
+
+def identity_map(rank: int) -> LinearMap:
+    return tuple(Linear(0, ((dimension, 1),)) for dimension in range(rank))
+
+
+def read_map(ir: Any, affine_map: Handle) -> LinearMap | None:
+    """None if a result has a division, a remainder or a product of inputs."""
+    results = [_read(ir, result, affine_map.n_dims) for result in affine_map.results]
+    return None if None in results else tuple(result for result in results if result is not None)
+
+
+def _read(ir: Any, expression: Handle, dimensions: int) -> Linear | None:
+    if isinstance(expression, ir.AffineConstantExpr):
+        return Linear(expression.value, ())
+    if isinstance(expression, ir.AffineDimExpr):
+        return Linear(0, ((expression.position, 1),))
+    if isinstance(expression, ir.AffineSymbolExpr):
+        return Linear(0, ((dimensions + expression.position, 1),))
+    if not isinstance(expression, ir.AffineAddExpr | ir.AffineMulExpr):
+        return None
+    left, right = _read(ir, expression.lhs, dimensions), _read(ir, expression.rhs, dimensions)
+    if left is None or right is None:
+        return None
+    if isinstance(expression, ir.AffineAddExpr):
+        inputs = sorted({input for input, _ in left.terms + right.terms})
+        terms = [(input, left.factor(input) + right.factor(input)) for input in inputs]
+        return Linear(left.constant + right.constant, tuple(term for term in terms if term[1]))
+    if right.terms:
+        return None
+    scale = right.constant
+    return Linear(left.constant * scale, tuple((i, f * scale) for i, f in left.terms if scale))

@@ -1,0 +1,164 @@
+"""Sizes that may depend on run-time values: integers, or polynomials in symbols."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
+
+
+class Symbol(NamedTuple):
+    """A run-time integer: a scalar SSA value, or one field of a memref's descriptor."""
+
+    value_id: int
+    field: Literal["scalar", "size", "stride", "offset"] = "scalar"
+    dimension: int = 0
+
+
+Monomial: TypeAlias = tuple[Symbol, ...]
+
+NOMINAL_EXTENT = 256
+"""What a symbol is taken to be when choosing between rewrites. No proof depends on it."""
+
+
+class Polynomial:
+    """A sum of integer multiples of products of symbols. Never a constant: those are `int`."""
+
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: dict[Monomial, int]) -> None:
+        self.terms = terms
+
+    def __add__(self, other: "Size") -> "Size":
+        return _collect([*self.terms.items(), *terms_of(other).items()])
+
+    def __mul__(self, other: "Size") -> "Size":
+        return _collect(
+            (tuple(sorted(left + right)), a * b)
+            for left, a in self.terms.items()
+            for right, b in terms_of(other).items()
+        )
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Size":
+        return self * -1
+
+    def __sub__(self, other: "Size") -> "Size":
+        return self + -other
+
+    def __rsub__(self, other: "Size") -> "Size":
+        return -self + other
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Polynomial) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()))
+
+    def __repr__(self) -> str:
+        return spell(self, str)
+
+
+Size: TypeAlias = int | Polynomial
+
+
+def _collect(terms: Iterable[tuple[Monomial, int]]) -> Size:
+    total: dict[Monomial, int] = {}
+    for monomial, factor in terms:
+        total[monomial] = total.get(monomial, 0) + factor
+    total = {monomial: factor for monomial, factor in sorted(total.items()) if factor}
+    return Polynomial(total) if any(total) else total.get((), 0)
+
+
+def variable(symbol: Symbol) -> Polynomial:
+    return Polynomial({(symbol,): 1})
+
+
+def terms_of(size: Size) -> dict[Monomial, int]:
+    if isinstance(size, Polynomial):
+        return size.terms
+    return {(): size} if size else {}
+
+
+def symbols_of(size: Size) -> list[Symbol]:
+    return sorted({symbol for monomial in terms_of(size) for symbol in monomial})
+
+
+def constant_part(size: Size) -> int:
+    return size if isinstance(size, int) else size.terms.get((), 0)
+
+
+def product(sizes: Iterable[Size]) -> Size:
+    result: Size = 1
+    for size in sizes:
+        result = result * size
+    return result
+
+
+def total(sizes: Iterable[Size]) -> Size:
+    result: Size = 0
+    for size in sizes:
+        result = result + size
+    return result
+
+
+def substitute(size: Size, meaning: Callable[[Symbol], Size]) -> Size:
+    if isinstance(size, int):
+        return size
+    return total(product(map(meaning, m)) * factor for m, factor in size.terms.items())
+
+
+def estimate(size: Size) -> int:
+    """A number to rank sizes by."""
+    if isinstance(size, int):
+        return size
+    return sum(factor * NOMINAL_EXTENT ** len(m) for m, factor in size.terms.items())
+
+
+def divide(size: Size, divisor: Size) -> Size | None:
+    """The exact quotient, or None if the division may leave a remainder."""
+    if isinstance(size, int) and isinstance(divisor, int):
+        return size // divisor if divisor and size % divisor == 0 else None
+    if size == divisor:
+        return 1
+    if len(terms_of(divisor)) != 1:
+        return None
+    [(symbols, scale)] = terms_of(divisor).items()
+    quotient = []
+    for monomial, factor in terms_of(size).items():
+        rest = list(monomial)
+        for symbol in symbols:
+            if symbol not in rest:
+                return None
+            rest.remove(symbol)
+        if factor % scale:
+            return None
+        quotient.append((tuple(rest), factor // scale))
+    return _collect(quotient)
+
+
+def ratio(size: Size, other: Size) -> Fraction | None:
+    """`size / other` if that is the same number whatever the symbols are."""
+    if not estimate(other):
+        return None
+    result = Fraction(estimate(size), estimate(other))
+    return result if size * result.denominator == other * result.numerator else None
+
+
+def at_most(size: Size, bound: Size) -> bool:
+    """Whether `size <= bound` is certain, given that every symbol is at least 1."""
+    slack = bound - size
+    if isinstance(slack, int):
+        return slack >= 0
+    shifted = substitute(slack, lambda symbol: variable(symbol) + 1)
+    return all(factor >= 0 for factor in terms_of(shifted).values())
+
+
+def spell(size: Size, name: Callable[[Symbol], str]) -> str:
+    """Write a size as a formula, highest degree first."""
+    terms = sorted(terms_of(size).items(), key=lambda term: -len(term[0]))
+    products = [
+        " * ".join([str(factor)] * (factor != 1 or not monomial) + [*map(name, monomial)])
+        for monomial, factor in terms
+    ]
+    return " + ".join(products).replace("+ -", "- ") or "0"

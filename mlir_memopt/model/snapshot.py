@@ -1,0 +1,118 @@
+"""One walk that turns live IR into records."""
+
+from mlir_memopt.bindings import Handle, bindings_of
+from mlir_memopt.model.records import Block, Function, Op, Value
+from mlir_memopt.model.semantics import (
+    ATOMIC_MARKER,
+    ATOMIC_REGION,
+    STRUCTURED,
+    UNKNOWN,
+    Semantics,
+    semantics_of,
+)
+from mlir_memopt.model.types import TypeReader
+
+_FUNCTIONS = ("func.func", "gpu.func")
+_LINALG_WITH_OWN_BODY = ("linalg.generic", "linalg.map", "linalg.reduce", "linalg.fill_rng_2d")
+
+
+class Snapshot:
+    """The functions under an operation. Valid until something but an `Editor` changes the IR."""
+
+    def __init__(self, root: Handle) -> None:
+        self.root = root
+        self.bindings = bindings_of(root)
+        self.ir = self.bindings.ir
+        self.types = TypeReader(self.ir)
+        self.functions: list[Function] = []
+        self.values: list[Value] = []
+        """Indexed by `Value.id`."""
+        self._by_handle: dict[Handle, Value] = {}
+        self._used_before_defined: dict[Handle, Value] = {}
+        self._semantics: dict[str, tuple[str, Semantics]] = {}
+        self._find_functions(root, {})
+
+    def read(self, handle: Handle) -> Op:
+        """Record an op and all that it holds. The caller links it into a block."""
+        known = self._by_handle
+        operands = [known.get(value) or self._forward(value) for value in _items(handle.operands)]
+        op = self.record(handle, handle.name, operands)
+        if op.semantics is not STRUCTURED or op.name in _LINALG_WITH_OWN_BODY:
+            regions = handle.regions
+            if len(regions):
+                op.regions = [self._read_region(region, op) for region in regions]
+        return op
+
+    def record(self, handle: Handle, name: str, operands: list[Value]) -> Op:
+        """Record an op whose operands are known, without its regions."""
+        if name not in self._semantics:
+            self._semantics[name] = name, semantics_of(name)
+        name, semantics = self._semantics[name]
+        if name == "scf.execute_region" and ATOMIC_MARKER in handle.attributes:
+            semantics = ATOMIC_REGION
+        elif name == "gpu.launch" and len(handle.results):
+            semantics = UNKNOWN  # It returns a token and goes on in the background.
+        op = Op(handle, name, semantics, operands)
+        for operand in operands:
+            operand.used_by.append(op)
+        results = handle.results
+        if len(results):
+            op.results = [self._define(result) for result in _items(results)]
+            for index, result in enumerate(op.results):
+                result.op, result.index = op, index
+        return op
+
+    def record_argument(self, block: Block, handle: Handle) -> Value:
+        argument = self._define(handle)
+        argument.block, argument.index = block, len(block.arguments)
+        block.arguments.append(argument)
+        return argument
+
+    def _find_functions(self, handle: Handle, scope: dict[str, Op]) -> None:
+        name = handle.name
+        if name in _FUNCTIONS or name == "memref.global":
+            symbol = handle.attributes["sym_name"].value
+            op = scope[symbol] = self.read(handle)
+            if op.regions and op.regions[0]:
+                self.functions.append(Function(op, symbol, scope))
+            return
+        for region in handle.regions:
+            for block in region.blocks:
+                inner_scope: dict[str, Op] = {}
+                for child in block.operations:
+                    self._find_functions(child.operation, inner_scope)
+
+    def _read_region(self, region: Handle, parent: Op) -> list[Block]:
+        blocks = [Block(handle, parent) for handle in region.blocks]
+        for block in blocks:
+            for argument in _items(block.handle.arguments):
+                self.record_argument(block, argument)
+            for child in block.handle.operations:
+                block.link(self.read(child.operation), None)
+        if len(blocks) > 1:
+            by_handle = {block.handle: block for block in blocks}
+            for last in filter(None, (block.last for block in blocks)):
+                last.successors = [by_handle[target] for target in last.handle.successors]
+        return blocks
+
+    def _define(self, handle: Handle) -> Value:
+        early = self._used_before_defined
+        value = (early and early.pop(handle, None)) or self._new_value(handle)
+        self._by_handle[handle] = value
+        return value
+
+    def _forward(self, handle: Handle) -> Value:
+        """Blocks may be written in any order, so a use can come before its definition."""
+        if handle not in self._used_before_defined:
+            self._used_before_defined[handle] = self._new_value(handle)
+        return self._used_before_defined[handle]
+
+    def _new_value(self, handle: Handle) -> Value:
+        value = Value(handle, len(self.values), self.types.memref(handle.type))
+        self.values.append(value)
+        return value
+
+
+def _items(sequence: Handle) -> list[Handle]:
+    """Twice as fast as `list`, which ends on a C++ exception."""
+    return [sequence[index] for index in range(len(sequence))]

@@ -1,0 +1,122 @@
+"""Memref types as plain data, with the bytes that LLVM allocates for an element."""
+
+import re
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+from mlir_memopt.bindings import DYNAMIC, Handle
+
+MALLOC_ALIGNMENT = 16
+"""What `malloc` guarantees. Code may rely on it without saying so."""
+
+WORKGROUP_SPACES = ("#gpu.address_space<workgroup>", "3")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Element:
+    """An element type. There is one record per type, so `is` compares them."""
+
+    handle: Handle
+    text: str
+    bytes: int | None
+    alignment: int
+    is_scalar: bool
+    """A signless integer, an index or a float."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MemRef:
+    """A memref type. `None` in a shape, a stride or the offset stands for `?`."""
+
+    handle: Handle
+    element: Element
+    shape: tuple[int | None, ...] | None
+    """None if unranked."""
+    strides: tuple[int | None, ...] | None
+    """None if the layout is not strided."""
+    offset: int | None
+    has_identity_layout: bool
+    space: str
+    """The memory space as MLIR prints it; empty for the default one."""
+
+
+class TypeReader:
+    """Reads each type once."""
+
+    def __init__(self, ir: Any) -> None:
+        self._ir = ir
+        self._memrefs: dict[Handle, MemRef | None] = {}
+        self._elements: dict[Handle, Element] = {}
+
+    def memref(self, handle: Handle) -> MemRef | None:
+        """The record of a memref type; None for any other type."""
+        try:
+            return self._memrefs[handle]
+        except KeyError:
+            memref = self._memrefs[handle] = self._read_memref(handle)
+            return memref
+
+    def element(self, handle: Handle) -> Element:
+        if handle not in self._elements:
+            ir = self._ir
+            size, alignment = self._measure(handle) or (None, 1)
+            has_sign = isinstance(handle, ir.IntegerType) and not handle.is_signless
+            is_scalar = bool(self._bits(handle)) and not has_sign
+            self._elements[handle] = Element(handle, str(handle), size, alignment, is_scalar)
+        return self._elements[handle]
+
+    def _read_memref(self, handle: Handle) -> MemRef | None:
+        ir = self._ir
+        if not isinstance(handle, ir.MemRefType | ir.UnrankedMemRefType):
+            return None
+        element = self.element(handle.element_type)
+        space = "" if handle.memory_space is None else str(handle.memory_space).split(" : ")[0]
+        if not handle.has_rank:
+            return MemRef(handle, element, None, None, None, False, space)
+        shape = tuple(map(_static, handle.shape))
+        layout = handle.layout
+        identity = isinstance(layout, ir.AffineMapAttr) and layout.value == (
+            ir.AffineMap.get_identity(len(shape), handle.context)
+        )
+        try:
+            strides, offset = handle.get_strides_and_offset()
+        except RuntimeError:
+            return MemRef(handle, element, shape, None, None, False, space)
+        return MemRef(
+            handle, element, shape, tuple(map(_static, strides)), _static(offset), identity, space
+        )
+
+    def _measure(self, handle: Handle) -> tuple[int, int] | None:
+        """Bytes and alignment on a 64-bit target."""
+        ir = self._ir
+        if bits := self._bits(handle):
+            # Integers such as i65 and i96 are allocated smaller than their stride.
+            odd = isinstance(handle, ir.IntegerType) and bits > 64 and bits != 128
+            return None if odd else (_round_bits(bits), _round_bits(bits))
+        if isinstance(handle, ir.ComplexType):
+            part = self._measure(handle.element_type)
+            return part and (2 * part[0], part[1])
+        if isinstance(handle, ir.VectorType) and not handle.scalable:
+            *rows, lanes = handle.shape or [1]
+            row = _round_bits(lanes * self._bits(handle.element_type))
+            return (prod(rows) * row, row) if row else None
+        if isinstance(handle, ir.MemRefType):
+            return 24 + 16 * handle.rank, 8
+        if isinstance(handle, ir.UnrankedMemRefType):
+            return 16, 8
+        return (8, 8) if str(handle) == "!llvm.ptr" else None
+
+    def _bits(self, handle: Handle) -> int:
+        """By name, since the bindings have no class for f80 and f128."""
+        number = re.fullmatch(r"(?:[su]?i|[bt]?f)(\d+)\w*", str(handle))
+        return int(number[1]) if number else 64 * isinstance(handle, self._ir.IndexType)
+
+
+def _round_bits(bits: int) -> int:
+    """Whole bytes, rounded up to a power of two."""
+    return bits and 1 << ((bits + 7) // 8 - 1).bit_length()
+
+
+def _static(number: int) -> int | None:
+    return None if number == DYNAMIC else number

@@ -1,0 +1,59 @@
+"""The base of the passes that rewrite one function at a time."""
+
+from dataclasses import dataclass
+
+from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.diagnostics import Diagnostic
+from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.records import Op
+from mlir_memopt.passes.base import Pass, option
+from mlir_memopt.passes.session import Session
+from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.units import format_bytes
+
+
+class Remarks:
+    """Says what a pass did and why it did not, if the user asked."""
+
+    def __init__(self, session: Session, name: str, wanted: bool) -> None:
+        self._session = session
+        self._name = name
+        self.wanted = wanted or session.remarks
+
+    def of(self, name: str) -> "Remarks":
+        return Remarks(self._session, name, self.wanted)
+
+    def did(self, op: Op, message: str, *buffers: Buffer) -> None:
+        """Each `{}` in the message describes one of the buffers. Call it before erasing `op`."""
+        if self.wanted:
+            text = message.format(*map(describe, buffers)) if buffers else message
+            location = read_location(op.handle.location)
+            self._session.emit(Diagnostic("remark", f"{self._name}: {text}", location))
+
+    def kept(self, buffer: Buffer, reason: str) -> None:
+        if self.wanted:
+            self.did(buffer.op, f"kept {describe(buffer)}: {reason}")
+
+
+def describe(buffer: Buffer) -> str:
+    size = f" ({format_bytes(buffer.bytes)})" if isinstance(buffer.bytes, int) else ""
+    return f"{buffer.type.handle}{size}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionPass(Pass):
+    """Visits callees before their callers, and leaves changed functions with tight lifetimes."""
+
+    remarks: bool = option(False, "say what was done, and why a buffer was left alone")
+
+    def apply(self, session: Session) -> None:
+        remarks = Remarks(session, self.name, self.remarks)
+        with session.working():
+            program = session.program
+            for function in program.functions:
+                rewriter = Rewriter(program, function)
+                self.rewrite(rewriter, remarks)
+                rewriter.finish()
+
+    def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        raise NotImplementedError

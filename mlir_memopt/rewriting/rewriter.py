@@ -1,0 +1,122 @@
+"""Changes where contents are stored, on top of the editor and the memory analysis."""
+
+from mlir_memopt.analysis.buffers import Access, Buffer
+from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.program import Program
+from mlir_memopt.analysis.windows import Window
+from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.sizes import Size
+from mlir_memopt.model.types import MemRef
+from mlir_memopt.rewriting.builder import Builder
+from mlir_memopt.rewriting.editor import Editor
+from mlir_memopt.rewriting.placement import sink, tighten
+from mlir_memopt.rewriting.views import build_view
+
+
+class Rewriter:
+    """Rewrites one function.
+
+    A pass need not keep the frees of managed buffers in place: no analysis looks at them, and
+    `finish` puts them right.
+    """
+
+    def __init__(self, program: Program, function: Function) -> None:
+        self.program = program
+        self.function = function
+        self.editor = Editor(program.snapshot, function)
+        self._analysed = self._tightened = 0
+        self._views: dict[tuple[Value, Window, MemRef | None], Value] = {}
+        self._copies: dict[Op, None] = {}
+
+    @property
+    def memory(self) -> Memory:
+        """The analysis as of the last `refresh`."""
+        return self.program.memory(self.function)
+
+    def refresh(self) -> Memory:
+        """Clear away what the edits left unused, and analyse again if there were any."""
+        self._settle()
+        return self.memory
+
+    def finish(self) -> None:
+        if self.editor.edits != self._tightened:
+            self.tighten(self.refresh().managed)
+            self.finish_as_placed()
+
+    def finish_as_placed(self) -> None:
+        """End a rewrite that has seen to every allocation and free itself."""
+        self._settle()
+        self._tightened = self.editor.edits
+
+    def tighten(self, buffers: list[Buffer]) -> list[Buffer]:
+        return tighten(self.editor, buffers)
+
+    def builder(self, before: Op, origin: Op | None = None) -> Builder:
+        return Builder(self.editor, before, origin)
+
+    def view(self, root: Value, window: Window, before: Op, type: MemRef | None = None) -> Value:
+        """A value that shows `window` of `root` at `before`."""
+        known = self._views.get((root, window, type))
+        if known and known.op and known.op.block is before.block and known.op.start <= before.start:
+            return known
+        view = build_view(self.builder(before), root, self.memory.window(root), window, type)
+        self._views[root, window, type] = view
+        return view
+
+    def redirect(self, access: Access, root: Value, window: Window) -> Value:
+        """Point an access at `window` of `root`."""
+        type = None if access.takes_any_layout else access.value.type
+        view = self.view(root, window, access.op, type)
+        if access.kernel:
+            self.set_kernel_operand(access.kernel, access.operand, view)
+        else:
+            self.editor.set_operand(access.op, access.operand, view)
+        return view
+
+    def set_kernel_operand(self, kernel: Kernel, index: int, value: Value) -> None:
+        core = kernel.core
+        if tile := kernel.tile_of(core.operands[index]):
+            assert kernel.maps is not None and kernel.tiles is not None
+            offsets, old_sizes, _ = self.memory.scalars.offsets_sizes_strides(tile)
+            sizes: list[Size] = [
+                old if form.sole_input in kernel.tiles else new or 0
+                for form, old, new in zip(
+                    kernel.maps[index], old_sizes, value.type.shape or (), strict=True
+                )
+            ]
+            value = self.builder(core, tile).subview(value, offsets, sizes)
+        self.editor.set_operand(core, index, value)
+        if core.name == "memref.copy":
+            self._copies[core] = None
+
+    def share(self, guest: Buffer, first_use: Op, host: Value) -> None:
+        """Give the managed `guest` the storage of `host`, which has as many elements."""
+        sink(self.editor, guest, first_use)
+        for free in guest.frees:
+            self.editor.erase(free)
+        if host.type is not guest.type:
+            whole, window = self.memory.window(host), self.memory.window(guest.value)
+            view = build_view(self.builder(guest.op), host, whole, window, guest.type)
+            self.editor.replace_uses(guest.value, view)
+        else:
+            self.editor.replace_uses(guest.value, host)
+        self.editor.erase(guest.op)
+
+    def align(self, buffer: Buffer, alignment: int) -> None:
+        """Make an allocation at least this aligned."""
+        if alignment > buffer.stated_alignment:
+            buffer.op.handle.attributes["alignment"] = self.builder(buffer.op).integer(alignment)
+
+    def _settle(self) -> None:
+        if self.editor.edits == self._analysed:
+            return
+        for copy in self._copies:
+            if not copy.erased and not all(v.type.has_identity_layout for v in copy.operands):
+                self.builder(copy).copy(*copy.operands)
+                self.editor.erase(copy)
+        self._copies.clear()
+        self._views.clear()
+        self.editor.sweep()
+        self.program.changed(self.function)
+        self._analysed = self.editor.edits
