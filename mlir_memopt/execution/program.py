@@ -124,6 +124,9 @@ class Program:
         )
 
     def _make_arguments(self) -> list[Argument]:
+        count = len(self._signature.arguments)
+        if beyond := [position for position in self._settings.arguments if position >= count]:
+            raise MemoptError(f"there is no argument {beyond[0]}: the function takes {count}")
         return [
             make_argument(port, position, self._settings, self._positive_vectors)
             for position, port in enumerate(self._signature.arguments)

@@ -2,35 +2,40 @@
 
 import faulthandler
 import multiprocessing
+import os
 import resource
 import signal
+import threading
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Self
+from typing import Any, Self, TypeVar
 
-from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution.program import Program
 from mlir_memopt.execution.records import Run, Settings
 
-Progress = Callable[[str], None]
-"""Called a few times a second with the stage: `compiling` or `running`."""
+T = TypeVar("T")
+
+OnStage = Callable[[str], None]
+"""Is told what a job is doing, such as `compiling` or `running`."""
 
 _PROGRESS_INTERVAL = 0.25
-_RUNS_PER_CHILD = 200
+_JOBS_PER_CHILD = 200
 """The JIT and the MLIR context only ever grow."""
 
 
 class Crash(MemoptError):
-    """The program, or the compiler on its way to it, died or ran out of time."""
+    """The child process died or ran out of time."""
 
 
 class Sandbox:
-    """A child process that serves many runs, and is replaced after any that may have hurt it."""
+    """A child process that serves many jobs, and is replaced after any that may have hurt it."""
 
     def __init__(self) -> None:
         self._child: tuple[BaseProcess, Connection] | None = None
-        self._runs = 0
+        self._jobs = 0
 
     def __enter__(self) -> Self:
         return self
@@ -43,18 +48,29 @@ class Sandbox:
         source: str | bytes,
         function: str = "main",
         settings: Settings | None = None,
-        progress: Progress | None = None,
+        progress: OnStage | None = None,
     ) -> Run:
         """Compile `function` of the module `source`, text or bytecode, and call it once."""
+        settings = settings or Settings()
+        job = partial(_compile_and_run, source, function, settings)
+        run = self.call(job, settings.timeout, progress)
+        if run.faults:
+            self.close()
+        return run
+
+    def call(
+        self, job: Callable[[OnStage], T], timeout: float, progress: OnStage | None = None
+    ) -> T:
+        """Run a picklable `job` in the child. `progress` hears its stage a few times a second."""
+        if self._jobs >= _JOBS_PER_CHILD:
+            self.close()
+        self._jobs += 1
         try:
-            run = self._request(source, function, settings or Settings(), progress)
+            result: T = self._request(job, timeout, progress)
         except BaseException:
             self.close()
             raise
-        self._runs += 1
-        if run.faults or self._runs >= _RUNS_PER_CHILD:
-            self.close()
-        return run
+        return result
 
     def close(self) -> None:
         if self._child:
@@ -62,28 +78,26 @@ class Sandbox:
             process.kill()
             process.join()
             connection.close()
-        self._child, self._runs = None, 0
+        self._child, self._jobs = None, 0
 
-    def _request(
-        self, source: str | bytes, function: str, settings: Settings, progress: Progress | None
-    ) -> Run:
+    def _request(self, job: Callable[..., Any], timeout: float, progress: OnStage | None) -> Any:
         process, connection = self._child = self._child or _start_child()
-        stage = "compiling"
+        stage = "starting"
         try:
-            connection.send((source, function, settings))
+            connection.send((job, timeout))
             while True:
                 while progress and not connection.poll(_PROGRESS_INTERVAL):
                     progress(stage)
                 match connection.recv():
-                    case Run() as run:
-                        return run
-                    case Diagnostic() as error:
+                    case "stage", stage:
+                        continue
+                    case "result", result:
+                        return result
+                    case "error", error:
                         raise MemoptError(error.message, error.location, error.notes)
-                    case next_stage:
-                        stage = next_stage
         except (EOFError, ConnectionError):
             process.join()
-            raise Crash(f"{_cause(process.exitcode or 0, settings)} while {stage}") from None
+            raise Crash(f"{_cause(process.exitcode or 0, timeout)} while {stage}") from None
 
 
 def measure(source: str | bytes, function: str = "main", settings: Settings | None = None) -> Run:
@@ -92,50 +106,54 @@ def measure(source: str | bytes, function: str = "main", settings: Settings | No
         return sandbox.measure(source, function, settings)
 
 
+def _compile_and_run(source: str | bytes, function: str, settings: Settings, enter: OnStage) -> Run:
+    try:
+        enter("compiling")
+        program = Program(source, function, settings)
+        enter("running")
+        return program.run()
+    except MemoryError:
+        raise MemoptError(f"this machine has too little memory to run @{function}") from None
+
+
 def _start_child() -> tuple[BaseProcess, Connection]:
     # A fork has the bindings loaded already, and asks nothing of the caller's `__main__`.
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, ours), daemon=True)
+    process = context.Process(target=_serve, args=(theirs,), daemon=True)
     process.start()
     theirs.close()
     return process, ours
 
 
-def _serve(connection: Connection, parents_end: Connection) -> None:
-    parents_end.close()
+def _serve(connection: Connection) -> None:
     faulthandler.disable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # The timer's default action kills native code too, even if the parent is long gone.
+    # The timer's default action stops native code too, which no Python handler can.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    try:
-        while True:
-            source, function, settings = connection.recv()
-            signal.setitimer(signal.ITIMER_REAL, settings.timeout)
-            reply = _run(source, function, settings, connection)
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            connection.send(reply)
-    except (EOFError, ConnectionError):
-        return
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    reply: tuple[str, object]
+    while True:
+        job, timeout = connection.recv()
+        signal.setitimer(signal.ITIMER_REAL, timeout)
+        try:
+            reply = "result", job(lambda stage: connection.send(("stage", stage)))
+        except MemoptError as error:
+            reply = "error", error.diagnostic
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        connection.send(reply)
 
 
-def _run(
-    source: str | bytes, function: str, settings: Settings, connection: Connection
-) -> Run | Diagnostic:
-    try:
-        program = Program(source, function, settings)
-        connection.send("running")
-        return program.run()
-    except MemoptError as error:
-        return error.diagnostic
-    except MemoryError:
-        return Diagnostic("error", f"this machine has too little memory to run @{function}")
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
-def _cause(exit_code: int, settings: Settings) -> str:
+def _cause(exit_code: int, timeout: float) -> str:
     if exit_code == -signal.SIGALRM:
-        return f"timed out after {settings.timeout:g} s"
+        return f"timed out after {timeout:g} s"
     if exit_code < 0:
         return f"crashed with {signal.Signals(-exit_code).name}"
     return f"exited with status {exit_code}"

@@ -1,0 +1,107 @@
+"""The command line of `memopt-check`."""
+
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable
+
+from mlir_memopt.cli.arguments import ArgumentParser
+from mlir_memopt.cli.opt_arguments import SPLIT_MARKER
+from mlir_memopt.cli.pipelines import add_pipeline_argument
+from mlir_memopt.execution import Settings
+
+_LARGEST_NUMBER = 2**31 - 1
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "memopt-check",
+        "Run functions before and after passes, and compare their bits and their use of the heap.",
+        epilog="Any other flag names a pass, as in memopt-opt. The default is --memopt-pipeline.",
+    )
+    parser.usage = "%(prog)s [options] file [passes]"
+    parser.add_argument("file", help="text or bytecode; - is stdin")
+    parser.add_input_arguments()
+    add_pipeline_argument(parser)
+    parser.add_argument(
+        "--split-input-file",
+        nargs="?",
+        const=SPLIT_MARKER,
+        metavar="MARKER",
+        help=f"check the parts between markers ('{SPLIT_MARKER}') one by one",
+    )
+    parser.add_argument(
+        "--function",
+        action="append",
+        default=[],
+        type=lambda name: name.removeprefix("@"),
+        metavar="NAME",
+        help="check this function; may be repeated (default: every public one)",
+    )
+
+    inputs = parser.add_argument_group("inputs")
+    inputs.add_argument(
+        "--size",
+        type=_at_least(0),
+        default=Settings.size,
+        metavar="N",
+        help="every dynamic size and integer argument (default: %(default)s)",
+    )
+    inputs.add_argument(
+        "--arg",
+        action="append",
+        default=[],
+        type=_argument,
+        metavar="POSITION=VALUE",
+        help="the shape of one memref, as in 0=4x7, or the value of one scalar, as in 2=0.5",
+    )
+    inputs.add_argument(
+        "--seed", type=_at_least(0), default=Settings.seed, metavar="N", help="default: %(default)s"
+    )
+
+    running = parser.add_argument_group("running")
+    running.add_argument(
+        "--opt-level",
+        type=int,
+        choices=range(4),
+        default=Settings.opt_level,
+        help="LLVM's; 2 gives realistic times but compiles slowly (default: %(default)s)",
+    )
+    running.add_argument("--threads", action="store_true", help="run parallel loops on threads")
+    running.add_argument(
+        "--dry", action="store_true", help="meter the heap only: no arithmetic, no bits compared"
+    )
+    running.add_argument(
+        "--timeout",
+        type=_at_least(1),
+        default=Settings.timeout,
+        metavar="SECONDS",
+        help="for each run, compiling included (default: %(default)s)",
+    )
+    return parser
+
+
+def read_settings(arguments: Namespace) -> Settings:
+    return Settings(
+        seed=arguments.seed,
+        size=arguments.size,
+        arguments=dict(arguments.arg),
+        opt_level=arguments.opt_level,
+        threads=arguments.threads,
+        dry=arguments.dry,
+        timeout=arguments.timeout,
+    )
+
+
+def _at_least(lowest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if text.isdecimal() and lowest <= int(text) <= _LARGEST_NUMBER:
+            return int(text)
+        raise ArgumentTypeError(f"'{text}' is not a number from {lowest} to {_LARGEST_NUMBER}")
+
+    return parse
+
+
+def _argument(text: str) -> tuple[int, str]:
+    position, _, value = text.partition("=")
+    if not position.isdecimal() or not value:
+        raise ArgumentTypeError(f"'{text}' is not POSITION=VALUE, as in 0=4x7")
+    return int(position), value
