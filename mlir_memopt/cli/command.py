@@ -95,8 +95,8 @@ def _exit_code_of(work: Callable[[], int | None]) -> int:
     except BaseException as error:
         if os.environ.get("MEMOPT_TRACEBACK"):
             sys.excepthook(type(error), error, error.__traceback__)
-        advice = "please report this, with the traceback that MEMOPT_TRACEBACK=1 prints"
-        return _complain(f"internal error: {error!r}; {advice}", INTERNAL_ERROR)
+        advice = "please report it, with the traceback that MEMOPT_TRACEBACK=1 prints"
+        return _complain(f"this is a bug: {error!r}; {advice}", INTERNAL_ERROR)
 
 
 def _supervise(child: int) -> int:

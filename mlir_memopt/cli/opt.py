@@ -18,7 +18,7 @@ from mlir_memopt.cli.source import Source, read_source
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.pipeline.capture import Emit, capture_diagnostics
 from mlir_memopt.pipeline.runner import Instrument, Runner
-from mlir_memopt.pipeline.steps import NestedSteps, Step
+from mlir_memopt.pipeline.steps import NestedSteps, Step, is_native
 
 _VERIFY: dict[bool | None, Literal["each", "runs", "never"]] = {
     True: "each",
@@ -97,7 +97,8 @@ class _Driver:
                 module = parse_module(
                     source,
                     allow_unregistered=arguments.allow_unregistered_dialect,
-                    load_all_dialects=False,  # As in mlir-opt: what is loaded can change results.
+                    # Native passes load what they need, and what is loaded can change results.
+                    load_all_dialects=not all(map(is_native, self.steps)),
                     emit=emit,
                 )
             Runner(emit, arguments.memopt_remarks, verify, self.instruments).run(self.steps, module)

@@ -45,16 +45,18 @@ class Source:
     def split(self, marker: bytes) -> Iterator["Source"]:
         """The parts between markers, each padded to keep its line and column numbers."""
         with self.mapped() as data:
-            start = lines = 0
+            start = 0
+            newlines = 0
             while start <= len(data):
                 found = data.find(marker, start)
                 end = len(data) if found < 0 else found
                 columns = start - data.rfind(b"\n", 0, start) - 1
-                text = data[start:end]
-                part = _copy(self.name, [b"\n" * lines, b" " * columns, text])
+                padding = b"\n" * newlines + b" " * columns
+                part = _copy(self.name, chain([padding], _blocks(data, start, end)))
                 with part.file:
                     yield part
-                start, lines = end + len(marker), lines + text.count(b"\n")
+                newlines += sum(block.count(b"\n") for block in _blocks(data, start, end))
+                start = end + len(marker)
 
 
 def read_source(path: str) -> Source:
@@ -72,6 +74,10 @@ def read_source(path: str) -> Source:
     source = _copy(name, chain([head.removeprefix(BOM_UTF8)], rest))
     quote_from(name, source.file)
     return source
+
+
+def _blocks(data: mmap | bytes, start: int, end: int) -> Iterator[bytes]:
+    return (data[at : min(at + _BLOCK_BYTES, end)] for at in range(start, end, _BLOCK_BYTES))
 
 
 def _copy(name: str, blocks: Iterable[bytes]) -> Source:

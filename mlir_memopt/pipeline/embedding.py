@@ -10,6 +10,9 @@ from mlir_memopt.pipeline.runner import Runner
 from mlir_memopt.pipeline.steps import PythonStep, Step, is_native, resolve
 from mlir_memopt.pipeline.text import Invocation, parse_pipeline
 
+# One op of each dialect that the passes may need although the module does not use it.
+_NEEDED_OPS = ("affine.apply", "bufferization.dealloc", "cf.br", "linalg.fill", "scf.for")
+
 
 def run_pipeline(module: Handle, pipeline: str, *, remarks: bool = False) -> list[Diagnostic]:
     """Run `pipeline` on a module or function in place, and return its warnings and remarks.
@@ -20,6 +23,8 @@ def run_pipeline(module: Handle, pipeline: str, *, remarks: bool = False) -> lis
     """
     operation = module.operation
     steps = resolve(parse_pipeline(pipeline), operation.name, bindings_of(operation))
+    if not _has_dialects(operation.context):
+        operation.context.load_all_available_dialects()
     diagnostics: list[Diagnostic] = []
     try:
         Runner(diagnostics.append, remarks).run(steps, operation)
@@ -67,6 +72,8 @@ def _as_callback(runner: Runner, steps: list[Step]) -> Callable[[Handle, Handle]
     def callback(operation: Handle, external_pass: Handle) -> None:
         # An exception that crossed the pass manager would leave the context unusable.
         try:
+            if not _has_dialects(operation.context):  # Loading one here would abort.
+                raise MemoptError("call context.load_all_available_dialects() before this pass")
             runner.run(steps, operation)
         except MemoptError as failure:
             _emit_error(operation, failure.diagnostic)
@@ -78,6 +85,10 @@ def _as_callback(runner: Runner, steps: list[Step]) -> Callable[[Handle, Handle]
             external_pass.signal_pass_failure()
 
     return callback
+
+
+def _has_dialects(context: Handle) -> bool:
+    return all(map(context.is_registered_operation, _NEEDED_OPS))
 
 
 def _emit_error(operation: Handle, error: Diagnostic) -> None:

@@ -37,8 +37,6 @@ class Runner:
                 self._run_others(list(run), session.operation)
 
     def _run_python(self, steps: list[PythonStep], session: Session) -> None:
-        # A pass may build ops of a dialect that the module has not used so far.
-        session.operation.context.load_all_available_dialects()
         batches = [[step] for step in steps] if self.verify == "each" else [steps]
         for batch in batches:
             for step in batch:
