@@ -1,0 +1,58 @@
+"""The strategy for what to run on a program."""
+
+import re
+
+from hypothesis import strategies as st
+
+from fuzz.choices import Choices
+
+_SLICES = ["min-slice-bytes=1", "min-slice-bytes=32", "min-slice-bytes=256"]
+
+OPTIONS = {
+    "memopt-split-lifetimes": [""],
+    "memopt-elide-copies": [""],
+    "memopt-inplace": [""],
+    "memopt-alias": ["", "", "mismatched-types=false"],
+    "memopt-plan": ["", "", "", "arena=global", "arena=argument"],
+    "memopt-fold-views": [""],
+    "memopt-schedule": [""],
+    "memopt-rematerialize": ["", "max-work=100", "max-work=1000"],
+    "memopt-slice": _SLICES,
+    "memopt-pipeline": [
+        "",
+        "restructure=false",
+        *_SLICES,
+        *(f"budget={percent}% min-slice-bytes=1" for percent in (15, 30, 50, 80)),
+    ],
+    "canonicalize": [""],
+    "cse": [""],
+}
+PIPELINE = "memopt-pipeline"
+UPSTREAM = ("canonicalize", "cse")
+
+
+@st.composite
+def pass_lists(draw, names):
+    """Pipeline text of the passes `names`. A budget is a percentage, for `with_budget` to fix."""
+    choices = Choices(draw)
+    ours = [name for name in names if name not in UPSTREAM] or names
+    match choices.weighted({"single": 3, "any order": 4, "pipeline": 3}):
+        case "pipeline" if PIPELINE in names:
+            chosen = [PIPELINE]
+        case "any order":
+            chosen = [choices.one_of(names) for _ in range(choices.integer(2, 6))]
+        case _:
+            chosen = [choices.one_of(ours)]
+    options = [choices.one_of(OPTIONS[name]) for name in chosen]
+    return ",".join(f"{n}{{{o}}}" if o else n for n, o in zip(chosen, options, strict=True))
+
+
+def with_budget(passes, peak):
+    """`passes` with budgets in bytes, and the budget of the last pass if it has one."""
+    passes = re.sub(r"budget=(\d+)%", lambda m: f"budget={peak * int(m[1]) // 100 + 1}", passes)
+    last = re.search(r"budget=(\d+)[^,]*$", passes)
+    return passes, int(last[1]) if last else None
+
+
+def names_in(passes):
+    return frozenset(element.partition("{")[0] for element in passes.split(","))

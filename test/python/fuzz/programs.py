@@ -1,0 +1,73 @@
+"""The strategy for whole programs."""
+
+from dataclasses import dataclass
+
+from hypothesis import strategies as st
+
+from fuzz import control, elementwise, networks, views
+from fuzz.buffers import Dynamic, typed
+from fuzz.builder import Builder, Module
+from fuzz.choices import Choices
+
+STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | control.STEPS
+
+# A program draws on few kinds of step. With all at once, some unknown would block most rewrites.
+_MIXES = [
+    elementwise.STEPS,
+    elementwise.STEPS | views.STEPS,
+    elementwise.STEPS | control.STEPS | {step: 3 * w for step, w in control.STEPS.items()},
+    {elementwise.chain: 2, elementwise.with_index: 1, views.reshape: 1} | networks.STEPS,
+    elementwise.STEPS | views.STEPS | {step: 3 * w for step, w in networks.STEPS.items()},
+    STEPS | {step: 2 * w for step, w in control.STEPS.items()},
+]
+_SIZES = [4, 3, 7, 8, 5, 13, 16, 2, 23, 1]
+_ALIGNMENTS = [[None], [64], [None, 64, 16], [None, 256]]
+
+
+@dataclass(frozen=True)
+class Program:
+    text: str
+    arguments: dict
+    """The scalars and dynamic shapes that @main must be called with, as `Settings` takes them."""
+    wants_upstream_deallocs: bool
+    alignment: int
+    features: frozenset
+
+
+@st.composite
+def programs(draw):
+    choices = Choices(draw)
+    steps = choices.one_of(_MIXES)
+    sizes = [choices.one_of(_SIZES) for _ in range(choices.integer(1, 3))]
+    if choices.chance(20):
+        sizes[0] = Dynamic(sizes[0])
+    deallocs = choices.weighted({"none": 3, "late": 3, "early": 3, "upstream": 1})
+    module = Module(choices, steps, sizes, deallocs, choices.one_of(_ALIGNMENTS))
+
+    b = Builder(module)
+    control.steps(b, most=3 if networks.attention in steps else 6)
+    results = _results(b)
+    control.close_scope(b)
+    b.emit(f"return {typed(results)}" if results else "return")
+    return Program(
+        text="\n".join([*module.symbols, b.text("@main", results)]) + "\n",
+        arguments={i: p.actual for i, p in enumerate(b.parameters) if p.actual},
+        wants_upstream_deallocs=deallocs == "upstream",
+        alignment=max(alignment or 0 for alignment in module.alignments),
+        features=frozenset(module.features),
+    )
+
+
+def _results(b):
+    """Allocations or views of them, newest first, which become the caller's to free."""
+    results = []
+    while len(results) < 2 and b.choices.chance(20 if results else 60):
+        owned = {buffer.roots for buffer in b.scope.owned}
+        candidates = [buffer for buffer in b.scope.pool if buffer.roots in owned]
+        if b.module.deallocs == "upstream":  # It may clone a result, which needs a plain layout.
+            candidates = [buffer for buffer in candidates if not buffer.layout]
+        if not candidates:
+            break
+        results.append(b.choices.recent(candidates))
+        b.disown(results[-1])
+    return results

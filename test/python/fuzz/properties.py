@@ -1,0 +1,125 @@
+"""What must hold of every program under every list of passes."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+from fuzz.pass_lists import with_budget
+from fuzz.rewriting import rewrite
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.execution import Settings, differences, regressions
+
+TIMEOUT = 30
+ARENA_ALIGNMENT = 64
+
+
+class Violation(AssertionError):
+    """A broken property. Its text is a file that reproduces it."""
+
+    def __init__(self, kind, detail, text, passes, arguments):
+        self.kind, self.passes = kind, passes
+        flags = "".join(f" --arg {position}={value}" for position, value in arguments.items())
+        command = f"RUN: memopt-check %s --function=main -p 'builtin.module({passes})'{flags}"
+        comments = [f"// {line}" for line in [command, *f"{kind}: {detail}".splitlines()]]
+        super().__init__("\n".join([*comments, text]))
+
+
+@dataclass
+class Tally:
+    """What a search has covered."""
+
+    totals: Counter = field(default_factory=Counter)
+    features: Counter = field(default_factory=Counter)
+    rewrites: Counter = field(default_factory=Counter)
+
+    def add(self, other):
+        self.totals += other.totals
+        self.features += other.features
+        self.rewrites += other.rewrites
+
+
+def check(sandbox, program, pass_lists, tally):
+    """Raise `Violation` if a property fails."""
+    trial = _Trial(sandbox, program)
+    if any(output.has_nan for output in trial.before.outputs.values()):
+        tally.totals["programs dropped for overflowing"] += 1
+        return
+    tally.totals["programs"] += 1
+    tally.features.update(program.features)
+    for passes in pass_lists:
+        outcome, rewrites = trial.check(passes)
+        tally.totals[f"pass lists that {outcome}"] += 1
+        tally.rewrites += rewrites
+
+
+class _Trial:
+    """One program, run once as it is and then after each list of passes."""
+
+    def __init__(self, sandbox, program):
+        self.sandbox, self.program = sandbox, program
+        self.text, self.passes = program.text, ""
+        self.settings = Settings(arguments=program.arguments, timeout=TIMEOUT)
+        try:
+            deallocation = "buffer-deallocation-pipeline" * program.wants_upstream_deallocs
+            self.original = self._rewrite(deallocation)
+            self.text = self.original.text
+            self.before = self._measure(self.text)
+        except MemoptError as error:
+            self._fail("error before the passes", error.diagnostic.message)
+        if self.before.faults:
+            self._fail("invalid program", self.before.faults[0])
+        self._check_report(self.original, self.before)
+        self.runs = {self.text: self.before}
+
+    def check(self, passes):
+        self.passes, budget = with_budget(passes, self.before.peak)
+        try:
+            rewritten = self._rewrite(self.passes)
+        except MemoptError as error:
+            if "budget=" in passes and "budget" in error.diagnostic.message.partition("\n")[0]:
+                return "could not meet their budget", Counter()
+            self._fail("error in the passes", str(error))
+        try:
+            after = self.runs.get(rewritten.text) or self._measure(rewritten.text)
+        except MemoptError as error:
+            self._fail("output does not run", error.diagnostic.message)
+        self.runs[rewritten.text] = after
+
+        if misuses := regressions(self.before, after):
+            self._fail("misuse of memory", "; ".join(misuses))
+        if changes := differences(self.before, after):
+            self._fail("other bits", "; ".join(changes))
+        if budget is not None and after.peak > budget:
+            self._fail("over budget", f"{after.peak} bytes")
+        if (limit := self._peak_limit()) is not None and after.peak > limit:
+            self._fail("higher peak", f"{self.before.peak} bytes became {after.peak}")
+        self._check_report(rewritten, after)
+        changed = rewritten.text != self.text
+        return "changed the program" if changed else "changed nothing", rewritten.rewrites
+
+    def _peak_limit(self):
+        peak = self.before.peak
+        if self.program.features & {"untaken paths", "concurrency"}:
+            # An arena has room for every path and interleaving, not only those of this run.
+            if self.original.reported_peak is None:
+                return None
+            peak = self.original.reported_peak
+        alignment = max(ARENA_ALIGNMENT, self.program.alignment)
+        return peak + alignment * (self.text.count("memref.alloc(") + 1)
+
+    def _check_report(self, rewritten, run):
+        reported = rewritten.reported_peak
+        if reported is None:
+            return
+        if reported < run.peak or (rewritten.peak_is_exact and reported != run.peak):
+            claim = "exactly" if rewritten.peak_is_exact else "at most"
+            self._fail("wrong report", f"{claim} {reported} bytes, but the run took {run.peak}")
+
+    def _rewrite(self, passes):
+        return self.sandbox.call(partial(rewrite, self.text, passes), TIMEOUT)
+
+    def _measure(self, text):
+        return self.sandbox.measure(text, "main", self.settings)
+
+    def _fail(self, kind, detail):
+        raise Violation(kind, detail, self.text, self.passes, self.program.arguments) from None

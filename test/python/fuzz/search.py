@@ -1,0 +1,71 @@
+"""Drives Hypothesis over programs and pass lists."""
+
+import time
+
+import hypothesis
+from hypothesis import HealthCheck, Phase
+from hypothesis import strategies as st
+
+from fuzz.pass_lists import names_in, pass_lists
+from fuzz.programs import programs
+from fuzz.properties import Tally, Violation, check
+from mlir_memopt.execution import Sandbox
+
+
+class _ShrunkEnough(BaseException):
+    """Not an `Exception`, which Hypothesis would take for one more failure."""
+
+
+def for_random(strategy, test, seed, count, shrink=True):
+    """Call `test` on `count` values that depend only on `seed` and the version of Hypothesis."""
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=count,
+        phases=[Phase.generate, *[Phase.shrink] * shrink],
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(strategy)
+    def run(value):
+        test(value)
+
+    run()
+
+
+def search(names, seed, count, shrink_seconds, known=()):
+    """Check up to `count` programs. Return the first violation, shrunk, or None; and a `Tally`.
+
+    A violation is passed over if one in `known` has its kind and needs no other passes.
+    """
+    sandbox, tally, found = Sandbox(), Tally(), []
+    deadline = None
+
+    def test(case):
+        nonlocal deadline
+        if deadline and time.monotonic() > deadline:
+            raise _ShrunkEnough
+        try:
+            check(sandbox, *case, Tally() if found else tally)  # Shrinking covers nothing new.
+        except Violation as violation:
+            if any(_explains(earlier, violation) for earlier in known):
+                tally.totals["repeats of a known failure"] += not found
+                return
+            found.append(violation)
+            deadline = deadline or time.monotonic() + shrink_seconds
+            raise
+
+    cases = st.tuples(programs(), st.lists(pass_lists(names), min_size=1, max_size=3))
+    try:
+        with sandbox:
+            for_random(cases, test, seed, count)
+    except (Violation, hypothesis.errors.Flaky, _ShrunkEnough):
+        return min(found, key=lambda violation: len(str(violation))), tally
+    return None, tally
+
+
+def _explains(earlier, violation):
+    return earlier.kind == violation.kind and names_in(earlier.passes) <= names_in(violation.passes)

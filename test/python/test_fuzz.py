@@ -1,0 +1,62 @@
+"""A quick, seeded share of the search that tools/fuzz.py runs at length."""
+
+import pytest
+from fuzz.pass_lists import OPTIONS, with_budget
+from fuzz.programs import STEPS, programs
+from fuzz.search import for_random, search
+
+from mlir_memopt.execution import Sandbox, Settings, differences
+from mlir_memopt.execution.upstream import ops_by_name
+from mlir_memopt.passes.base import Pass
+from mlir_memopt.pipeline.registry import BUILT_IN
+
+
+def test_random_passes_keep_every_property():
+    violation, tally = search(list(OPTIONS), seed=0, count=120, shrink_seconds=20)
+    if violation:
+        pytest.fail(str(violation), pytrace=False)
+    assert tally.totals["pass lists that changed the program"] > 60
+
+
+def test_programs_read_no_uninitialized_memory():
+    def check(program):
+        first, second = (
+            sandbox.measure(
+                program.text, "main", Settings(arguments=program.arguments, poison=byte)
+            )
+            for byte in (0xFF, 0x3C)
+        )
+        assert not first.faults and not differences(first, second), program.text
+
+    with Sandbox() as sandbox:
+        for_random(programs(), check, seed=1, count=40, shrink=False)
+
+
+def test_every_kind_of_step_is_generated():
+    seen = set()
+    for_random(programs(), lambda program: seen.update(program.features), seed=2, count=800)
+    assert {step.__name__ for step in STEPS} <= seen
+
+
+class DropFills(Pass):
+    """A wrong pass."""
+
+    name = "drop-fills"
+
+    def run(self, operation):
+        for op in ops_by_name(operation)["linalg.fill"]:
+            op.erase()
+
+
+def test_a_miscompile_is_found_and_shrunk(monkeypatch):
+    monkeypatch.setitem(BUILT_IN, DropFills.name, f"{__name__}:DropFills")
+    monkeypatch.setitem(OPTIONS, DropFills.name, [""])
+    violation, _ = search([DropFills.name], seed=0, count=100, shrink_seconds=3)
+    assert violation.kind == "other bits"
+    assert "linalg.fill" in str(violation)
+    assert str(violation).count("\n") < 40
+
+
+def test_only_the_last_pass_is_held_to_its_budget():
+    assert with_budget("cse,p{budget=50% x=1}", 1000) == ("cse,p{budget=501 x=1}", 501)
+    assert with_budget("p{budget=50%},cse", 1000) == ("p{budget=501},cse", None)
