@@ -114,8 +114,7 @@ class _Driver:
             self._write_bytecode(operation)
             return
         flags = {**self.print_flags, "assume_verified": True} if is_verified else self.print_flags
-        self.output.write_natively(lambda path: operation.print(file=path, **flags))
-        self.output.write("\n")
+        self.output.write_natively(lambda path: operation.print(file=path, **flags), end=b"\n")
 
     def _write_bytecode(self, operation: Handle) -> None:
         version = self.arguments.emit_bytecode_version

@@ -27,8 +27,8 @@ class Output:
             self._file.write(data.encode() if isinstance(data, str) else data)
             self._file.flush()
 
-    def write_natively(self, print_to: Callable[[str], None]) -> None:
-        """Take what a printer of the bindings writes to the path that it is given.
+    def write_natively(self, print_to: Callable[[str], None], end: bytes = b"") -> None:
+        """Take what a printer of the bindings writes to the path that it is given, then `end`.
 
         To a Python file it would hand every token and every tensor as `bytes`, and on the real path
         it would take a full disk as fatal. So it gets a pipe, which a process of ours empties.
@@ -41,6 +41,7 @@ class Output:
         os.close(reader)
         try:
             print_to(f"/dev/fd/{writer}")
+            os.write(writer, end)
         finally:
             os.close(writer)
             code = os.waitstatus_to_exitcode(os.waitpid(pump, 0)[1])
@@ -50,13 +51,15 @@ class Output:
     def _copy_from(self, pipe: int) -> int:
         """Returns the `errno` of a failed write, or zero. Reads to the end either way."""
         failure = 0
-        while block := os.read(pipe, _BLOCK_BYTES):
-            try:
-                if not failure:
-                    self._file.write(block)
-                    self._file.flush()
-            except OSError as error:
-                failure = error.errno or errno.EIO
+        # Whole blocks: a short output is one write, which `| head` cannot cut off.
+        with open(pipe, "rb") as reader:
+            while block := reader.read(_BLOCK_BYTES):
+                try:
+                    if not failure:
+                        self._file.write(block)
+                        self._file.flush()
+                except OSError as error:
+                    failure = error.errno or errno.EIO
         return failure
 
 

@@ -128,6 +128,12 @@ def test_closed_pipe():
     assert done.stderr == b"memopt-opt: error: cannot write '<stdout>': Broken pipe\n"
 
 
+def test_a_short_output_is_complete_before_its_reader_can_leave():
+    with subprocess.Popen(["memopt-opt", "in.mlir"], stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"module {\n"
+    assert process.returncode == 0
+
+
 def test_output_keeps_its_link_and_mode():
     Path("out.mlir").chmod(0o640)
     Path("link.mlir").symlink_to("out.mlir")
