@@ -47,11 +47,20 @@ def whisper_tiny_encoder():
     return from_config("Whisper", decoder_layers=1).encoder
 
 
+# Without these keywords the models call `cumsum`, which torch-mlir leaves in a dialect of its own.
+def full_mask(x):
+    return {"attention_mask": torch.ones_like(x)}
+
+
+def mask_and_positions(x):
+    return {**full_mask(x), "position_ids": torch.arange(2, 2 + x.shape[1]).unsqueeze(0)}
+
+
 MODELS = {
     "encoder": lambda: (example_encoder(), torch.zeros(1, 256, 128)),
     "bert": lambda: (from_config("Bert"), tokens(384)),
-    "roberta": lambda: (from_config("Roberta"), tokens(384)),
-    "gpt2": lambda: (from_config("GPT2", use_cache=False), tokens(256)),
+    "roberta": lambda: (from_config("Roberta"), tokens(384), mask_and_positions),
+    "gpt2": lambda: (from_config("GPT2", use_cache=False), tokens(256), full_mask),
     "t5_encoder": lambda: (from_config("T5", "EncoderModel"), tokens(384)),
     "whisper_encoder": lambda: (whisper_tiny_encoder(), torch.zeros(1, 80, 3000)),
     "resnet50": lambda: (from_config("ResNet"), image()),
@@ -66,7 +75,7 @@ MODELS = {
 class WeightsAsArguments(torch.nn.Module):
     """Calls a model with the weights that it is given, and returns the main output."""
 
-    def __init__(self, model):
+    def __init__(self, model, keywords):
         super().__init__()
         state = {**dict(model.named_parameters()), **dict(model.named_buffers())}
         # Integer buffers are position tables, whose values the architecture fixes.
@@ -76,7 +85,7 @@ class WeightsAsArguments(torch.nn.Module):
         # Behind closures, so that the exporter does not take the weights for constants of ours.
         self.weights = lambda: tuple(weights.values())
         self.call = lambda x, given: torch.func.functional_call(
-            model, dict(zip(weights, given, strict=True)), (x,)
+            model, dict(zip(weights, given, strict=True)), (x,), keywords(x)
         )
 
     def forward(self, x, *weights):
@@ -97,8 +106,8 @@ def portable_stack(stack_trace):
     return "\n".join(frames)
 
 
-def export(model, example):
-    wrapper = WeightsAsArguments(model.eval())
+def export(model, example, keywords=lambda _: {}):
+    wrapper = WeightsAsArguments(model.eval(), keywords)
     program = torch.export.export(wrapper, (example, *wrapper.weights()))
     program = program.run_decompositions(get_decomposition_table())
     for node in program.graph.nodes:
