@@ -1,1 +1,7 @@
-"""Memory reports as plain data, and their text, JSON and HTML forms."""
+"""Where a program's memory goes: the records of a report, and its forms as text, JSON and HTML."""
+
+from mlir_memopt.report.amounts import Amount
+from mlir_memopt.report.building import analyze
+from mlir_memopt.report.records import FunctionReport, Report
+
+__all__ = ["Amount", "FunctionReport", "Report", "analyze"]

@@ -1,0 +1,112 @@
+"""Sizes as formulas in a function's arguments, and the reasons when they are not."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mlir_memopt.analysis.loops import bounds_of
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.sizes import Size, Symbol, product, symbols_of, terms_of, total, variable
+
+# Past these a formula helps nobody, and the work on it would stop being constant.
+_MOST_TERMS = 256
+_HIGHEST_DEGREE = 8
+_LARGEST_FACTOR = 2**128
+
+
+class Doubt(NamedTuple):
+    """Why a figure is not exact, or not known."""
+
+    op: Op
+    message: str
+
+
+class Unknowns:
+    """Symbols for what cannot be known, so that it takes part in sums and can cancel out."""
+
+    def __init__(self, values: list[Value]) -> None:
+        self._values = values
+        self._symbols: dict[Doubt, Symbol] = {}
+        self._doubts: dict[Symbol, Doubt] = {}
+
+    def because(self, op: Op, message: str) -> Size:
+        doubt = Doubt(op, message)
+        symbol = self._symbols.setdefault(doubt, Symbol(-1 - len(self._symbols)))
+        self._doubts[symbol] = doubt
+        return variable(symbol)
+
+    def tamed(self, size: Size, op: Op) -> Size:
+        """`size`, or an unknown in place of a monstrous one."""
+        terms = terms_of(size)
+        if len(terms) <= _MOST_TERMS and all(
+            len(monomial) <= _HIGHEST_DEGREE and abs(factor) < _LARGEST_FACTOR
+            for monomial, factor in terms.items()
+        ):
+            return size
+        return self.because(op, "the figure is too large or too intricate to work out")
+
+    def find(self, size: Size, function: Function) -> Doubt | None:
+        """What keeps `size` from being a formula in the arguments of `function`."""
+        for symbol in symbols_of(size):
+            if symbol in self._doubts:
+                return self._doubts[symbol]
+            value = self._values[symbol.value_id]
+            if value.block is not function.entry:
+                op = value.op or value.home.parent
+                return Doubt(op, f"it depends on what '{op.name}' gives at run time")
+        return None
+
+
+class Limits:
+    """Replaces induction variables and capped minima by the worst that they can be."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._blocks = set(memory.function.blocks)
+        self._extremes: dict[tuple[Symbol, bool], Size] = {}
+
+    def highest(self, size: Size) -> Size:
+        return size if isinstance(size, int) else self._extreme(size, is_upper=True)
+
+    def _extreme(self, size: Size, is_upper: bool) -> Size:
+        return total(
+            factor * product([self._of(symbol, is_upper == (factor > 0)) for symbol in monomial])
+            for monomial, factor in terms_of(size).items()
+        )
+
+    def _of(self, symbol: Symbol, is_upper: bool) -> Size:
+        if (symbol, is_upper) not in self._extremes:
+            found = self._find(symbol, is_upper) if symbol.value_id >= 0 else None
+            self._extremes[symbol, is_upper] = variable(symbol) if found is None else found
+        return self._extremes[symbol, is_upper]
+
+    def _find(self, symbol: Symbol, is_upper: bool) -> Size | None:
+        value, scalars = self._memory.snapshot.values[symbol.value_id], self._memory.scalars
+        if symbol.field != "scalar" or value.home not in self._blocks:
+            return None
+        if value.op:
+            return scalars.upper_bound(symbol) if is_upper else None
+        loop = value.home.parent
+        ranges = bounds_of(loop, scalars) if loop.kind in (Kind.LOOP, Kind.PARALLEL) else None
+        if ranges is None or value.index >= len(ranges):
+            return None
+        bounds = ranges[value.index]
+        if not is_upper:
+            return self._extreme(bounds.lower, is_upper)
+        if bounds.trips is None:
+            return self._extreme(bounds.upper - 1, is_upper)
+        return self._extreme(bounds.lower + (bounds.trips - 1) * bounds.step, is_upper)
+
+
+def ceiling(sizes: Iterable[Size]) -> Size:
+    """A size that is at least each of `sizes`: the largest factor of every term."""
+    terms = [terms_of(size) for size in sizes]
+    return total(
+        max(each.get(monomial, 0) for each in terms) * product(map(variable, monomial))
+        for monomial in {monomial for each in terms for monomial in each}
+    )
+
+
+def floor(sizes: Iterable[Size]) -> Size:
+    return -ceiling(-size for size in sizes)

@@ -1,0 +1,135 @@
+"""`memopt-report`: shows where a program's memory goes."""
+
+import gc
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from mlir_memopt.bindings import Bindings, Handle
+from mlir_memopt.cli import command
+from mlir_memopt.cli.diagnostics import print_diagnostic
+from mlir_memopt.cli.files import open_output, parse_module, read_source
+from mlir_memopt.cli.parsing import load_ir
+from mlir_memopt.cli.pipelines import MODULE
+from mlir_memopt.cli.report_arguments import make_parser
+from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.pipeline.runner import Runner
+from mlir_memopt.pipeline.spelling import did_you_mean
+from mlir_memopt.pipeline.steps import Step, resolve
+from mlir_memopt.pipeline.text import parse_flag
+from mlir_memopt.report.building import build_report
+from mlir_memopt.report.exports import as_lifetimes, as_trace, placed_buffers
+from mlir_memopt.report.gates import growth, over_limit
+from mlir_memopt.report.json_format import write_json
+from mlir_memopt.report.places import Places
+from mlir_memopt.report.reasons import with_reasons
+from mlir_memopt.report.records import FunctionReport, Report
+from mlir_memopt.report.shapes import Shapes
+from mlir_memopt.report.tables import Section, sections_of
+
+OPTIMIZER = "memopt-pipeline"
+
+
+def main() -> None:
+    command.run(_report)
+
+
+def _report() -> int:
+    gc.disable()  # Nearly all that is built here lives to the end.
+    arguments = make_parser().read()
+    steps = None if arguments.optimize is None else _optimizer(arguments.optimize.strip())
+    baseline = None if arguments.baseline is None else _read_baseline(arguments.baseline)
+    source = read_source(arguments.file)
+    module = parse_module(source, allow_unregistered=arguments.allow_unregistered_dialect)
+
+    report, before = _analyze(module, arguments), None
+    if steps:
+        remarks = _optimize(module, steps)
+        before = with_reasons(report, remarks)
+        report = with_reasons(_analyze(module, arguments), remarks)
+
+    places = Places(arguments.group_by, arguments.library)
+    most = arguments.top or None
+    # Everything is worked out before anything is written, so that a failure leaves no mixed set.
+    files = _exports(report, before, places, arguments, source.name)
+    grown = growth(report, baseline, places, most) if baseline else []
+    if arguments.json:
+        files.append((arguments.output, write_json(report, before)))
+    elif arguments.output != "-" or "-" not in dict(files):
+        sections = sections_of(report, before, places, most) + grown
+        files.append((arguments.output, _draw(sections, arguments.output == "-")))
+        grown = []
+    for path, text in files:
+        with open_output(path) as output:
+            output.write(text)
+    if grown:
+        print(_draw(grown, is_stdout=False), end="", file=sys.stderr)
+
+    errors = [] if arguments.max_peak is None else [*over_limit(report, arguments.max_peak, places)]
+    for error in errors:
+        print_diagnostic(error)
+    return command.FAILURE if errors else 0
+
+
+def _optimizer(options: str) -> Sequence[Step]:
+    load_ir()
+    flag = f"{OPTIMIZER}={options}" if options else OPTIMIZER
+    return resolve([parse_flag(flag)], MODULE, Bindings("mlir"))
+
+
+def _optimize(module: Handle, steps: Sequence[Step]) -> list[Diagnostic]:
+    remarks: list[Diagnostic] = []
+
+    def emit(diagnostic: Diagnostic) -> None:
+        (remarks.append if diagnostic.severity == "remark" else print_diagnostic)(diagnostic)
+
+    Runner(emit, remarks=True).run(steps, module)
+    return remarks
+
+
+def _read_baseline(name: str) -> Report:
+    try:
+        return Report.from_json(Path(name).read_text("utf-8-sig", "replace"))
+    except OSError as error:
+        raise MemoptError(f"cannot read '{name}': {error.strerror}") from None
+    except MemoptError as error:
+        raise MemoptError(f"cannot read '{name}': {error.diagnostic.message}") from None
+
+
+def _analyze(module: Handle, arguments: Namespace) -> Report:
+    wanted = arguments.function
+    report = build_report(module, Shapes(dict(arguments.arg), arguments.size, wanted))
+    names = [function.name for function in report.functions]
+    for name in wanted:
+        if name not in names:
+            raise MemoptError(f"there is no function '{name}'{did_you_mean(name, names)}")
+    return Report(tuple(each for each in report.functions if each.name in wanted or not wanted))
+
+
+def _exports(
+    report: Report, before: Report | None, places: Places, arguments: Namespace, title: str
+) -> list[tuple[str, str]]:
+    files = []
+    if arguments.html is not None:
+        from mlir_memopt.report.page import as_page
+
+        files.append((arguments.html, as_page(report, before, places, title)))
+    if arguments.trace is not None:
+        files.append((arguments.trace, as_trace(report, before, places)))
+    if arguments.csv is not None:
+        files.append((arguments.csv, as_lifetimes(_sole_function(report))))
+    return files
+
+
+def _sole_function(report: Report) -> FunctionReport:
+    candidates = [each for each in report.functions if placed_buffers(each)] or report.functions[:1]
+    if len(candidates) != 1:
+        raise MemoptError("--csv lists the buffers of one function; choose it with --function")
+    return candidates[0]
+
+
+def _draw(sections: list[Section], is_stdout: bool) -> str:
+    from mlir_memopt.report.terminal import draw  # rich takes a while to import.
+
+    return draw(sections, for_terminal=is_stdout and sys.stdout.isatty())

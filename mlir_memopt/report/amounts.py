@@ -1,0 +1,72 @@
+"""A number of bytes that may be a formula, or unknown."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mlir_memopt.model.sizes import NOMINAL_EXTENT
+from mlir_memopt.units import format_bytes
+
+_Terms = Counter[tuple[str, ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """`value` is None unless it is a number. Then `reason` says why, and there may be a `formula`.
+
+    A formula is a Python expression in `arg0`, `arg1.shape[0]` and so on.
+    """
+
+    value: int | None
+    formula: str | None = None
+    reason: str | None = None
+
+    def __str__(self) -> str:
+        return format_bytes(self.value) if self.value is not None else self.formula or "unknown"
+
+
+ZERO = Amount(0)
+DEPENDS_ON_ARGUMENTS = "it depends on the arguments"
+
+
+def add_up(amounts: Iterable[Amount]) -> Amount:
+    """The sum of amounts whose formulas are polynomials, as all but those of peaks are."""
+    number, terms = 0, _Terms()
+    for amount in amounts:
+        if amount.value is not None:
+            number += amount.value
+        elif amount.formula is None:
+            return amount
+        else:
+            terms.update(_read(amount.formula))
+    if not terms:
+        return Amount(number)
+    terms[()] += number
+    ordered = sorted(terms.items(), key=lambda term: (-len(term[0]), term[0]))
+    products = [
+        " * ".join([str(factor)] * (factor != 1 or not names) + [*names])
+        for names, factor in ordered
+        if factor
+    ]
+    return Amount(None, " + ".join(products).replace("+ -", "- ") or "0", DEPENDS_ON_ARGUMENTS)
+
+
+def rank(amount: Amount) -> float:
+    """A number to sort by. What is unknown may be the largest."""
+    if amount.value is not None:
+        return amount.value
+    if amount.formula is None or amount.formula.startswith("max("):
+        return float("inf")
+    terms = _read(amount.formula).items()
+    return float(sum(factor * NOMINAL_EXTENT ** len(names) for names, factor in terms))
+
+
+def _read(formula: str) -> _Terms:
+    terms = _Terms()
+    for term in formula.replace("- ", "+ -").split(" + "):
+        first, *names = term.split(" * ")
+        if first.startswith("arg"):
+            terms[first, *names] += 1
+        else:
+            terms[tuple(names)] += int(first)
+    return terms

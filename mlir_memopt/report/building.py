@@ -1,0 +1,210 @@
+"""From a live module to a report."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from mlir_memopt.analysis.buffers import Buffer, Origin
+from mlir_memopt.analysis.formulas import Doubt
+from mlir_memopt.analysis.usage import Figure, FunctionUsage, Item, usage_of
+from mlir_memopt.bindings import Handle
+from mlir_memopt.diagnostics import Location, MemoptError
+from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.records import Op
+from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.sizes import Size, Symbol, estimate, spell, total
+from mlir_memopt.passes.bufferize import bufferize
+from mlir_memopt.passes.session import Session
+from mlir_memopt.report.amounts import DEPENDS_ON_ARGUMENTS, Amount
+from mlir_memopt.report.records import (
+    Blocker,
+    BufferKind,
+    BufferReport,
+    FunctionReport,
+    LocationReport,
+    Report,
+    SpaceReport,
+)
+from mlir_memopt.report.shapes import Shape, Shapes
+
+
+def analyze(module: Handle, *, shapes: Mapping[int, Shape] | None = None) -> Report:
+    """Report the memory of a module from any copy of the bindings. The module is not changed.
+
+    `shapes` gives arguments by position, as in `{0: (8, 128), 2: 16}`: the sizes of a memref or
+    tensor, or the value of an integer. Without it, what depends on them is reported as a formula.
+    Tensor input is analysed as upstream's passes bufferize it. Raises `MemoptError`.
+    """
+    return build_report(module, Shapes(shapes or {}))
+
+
+def build_report(module: Handle, shapes: Shapes) -> Report:
+    session = Session(module.operation.clone(ip=False), emit=lambda _: None)
+    _bufferize(session)
+    with session.working():
+        program, reader = session.program, _Reader()
+        reports = {
+            usage.function: _FunctionBuilder(usage, reader).build()
+            for usage in usage_of(program, shapes.resolve(program))
+        }
+        return Report(tuple(reports[function] for function in program.snapshot.functions))
+
+
+def _bufferize(session: Session) -> None:
+    try:
+        bufferize(session)
+    except Exception as failure:
+        # Each copy of the bindings has its own MLIRError.
+        if not hasattr(failure, "error_diagnostics"):
+            raise
+        first = next(iter(failure.error_diagnostics), None)
+        message = f"cannot bufferize the tensors: {first.message if first else failure}"
+        raise MemoptError(message, first and read_location(first.location)) from None
+
+
+class _Reader:
+    """Prints each type and location once."""
+
+    def __init__(self) -> None:
+        self.type = cache(str)
+        self._locations: dict[Handle, Location] = {}
+
+    def location(self, handle: Handle) -> Location:
+        key = handle.attr  # A location hashes by its wrapper; its attribute, by value.
+        if key not in self._locations:
+            self._locations[key] = read_location(handle)
+        return self._locations[key]
+
+
+class _FunctionBuilder:
+    def __init__(self, usage: FunctionUsage, reader: _Reader) -> None:
+        self._usage = usage
+        self._reader = reader
+        self._function = usage.function
+        self._places: dict[Op, Location] = {}
+        self._indices = {item.buffer: index for index, item in enumerate(usage.items)}
+
+    def build(self) -> FunctionReport:
+        usage, function = self._usage, self._function
+        peak = self._figure(usage.peak)
+        doubts = (usage.peak.doubt, usage.account.uncounted)
+        is_known = peak.value is not None or peak.formula is not None
+        return FunctionReport(
+            name=function.name,
+            location=self._place(function.op),
+            is_public=function.is_public,
+            peak=peak,
+            peak_requested=self._figure(usage.peak_requested),
+            peak_caveats=tuple(self._explain(doubt) for doubt in doubts if doubt and is_known),
+            peak_position=usage.peak_op.start if usage.peak_op else None,
+            peak_location=self._place(usage.peak_op) if usage.peak_op else None,
+            allocated=self._figure(usage.allocated),
+            allocations=self._figure(usage.allocations),
+            stack=self._figure(usage.stack),
+            workgroup=self._figure(usage.workgroup),
+            registers=None,
+            registers_location=None,
+            spaces=tuple(
+                SpaceReport(name, *map(self._figure, space)) for name, space in usage.spaces.items()
+            ),
+            buffers=tuple(map(self._buffer, usage.items)),
+            locations=self._locations(),
+            blockers=self._blockers(),
+            op_count=len(function.ops),
+            timeline=tuple(usage.timeline) if peak.value is not None else (),
+        )
+
+    def _buffer(self, item: Item) -> BufferReport:
+        buffer, arena, value = item.buffer, item.arena, item.value
+        kind: BufferKind = buffer.origin.value if buffer else "slot" if arena else "call"
+        is_argument = value is not None and value.op is None
+        reason = buffer.tangled if buffer and buffer.origin is Origin.HEAP and not arena else None
+        size = self._amount(item.bytes)
+        return BufferReport(
+            kind=kind,
+            type=self._reader.type(value.type.handle) if value else _callee_of(item.op),
+            space=value.type.space if value else "",
+            location=(
+                self._reader.location(value.handle.location)
+                if value and is_argument
+                else self._place(item.op)
+            ),
+            size=size,
+            count=self._amount(item.count),
+            total=size if item.count == 1 else self._amount(item.bytes * item.count),
+            at_peak=self._amount(item.at_peak),
+            first=item.first,
+            last=item.last,
+            is_arena=bool(buffer and arena),
+            lower_bound=arena.lower_bound if buffer and arena else None,
+            arena=self._indices[arena.buffer] if arena and not buffer else None,
+            offset=item.offset if isinstance(item.offset, int) else None,
+            reasons=(reason,) if reason else (),
+        )
+
+    def _locations(self) -> tuple[LocationReport, ...]:
+        items = self._usage.items
+        found: dict[str, tuple[Location, dict[int, None]]] = {}
+        uses = [(op, index) for index, item in enumerate(items) for op in item.users]
+        for op, index in sorted(uses, key=lambda use: use[0].start):
+            place = self._place(op)
+            found.setdefault(place.text, (place, {}))[1][index] = None
+        reports = []
+        for place, indices in found.values():
+            used = [items[index] for index in indices]
+            # An arena holds its slots, so they do not count beside it.
+            whole = {item.arena for item in used if item.buffer and item.arena}
+            sizes = (i.bytes * i.count for i in used if i.buffer or i.arena not in whole)
+            reports.append(
+                LocationReport(place, self._amount(total(sizes)), tuple(sorted(indices)))
+            )
+        return tuple(reports)
+
+    def _blockers(self) -> tuple[Blocker, ...]:
+        blocked: dict[str, list[tuple[Op, Size]]] = {}
+        for item in self._usage.items:
+            if item.buffer and (op := _unknown_user(item.buffer)):
+                blocked.setdefault(op.name, []).append((op, item.bytes))
+        totals = {name: total(size for _, size in each) for name, each in blocked.items()}
+        return tuple(
+            Blocker(name, self._place(each[0][0]), self._amount(totals[name]), len(each))
+            for name, each in sorted(blocked.items(), key=lambda pair: -estimate(totals[pair[0]]))
+        )
+
+    def _amount(self, size: Size) -> Amount:
+        return Amount(size) if isinstance(size, int) else self._figure(Figure([size]))
+
+    def _figure(self, figure: Figure) -> Amount:
+        match figure.candidates:
+            case [int(number)]:
+                return Amount(number)
+        for size in figure.candidates:
+            if doubt := self._usage.account.accounts.unknowns.find(size, self._function):
+                return Amount(None, None, self._explain(doubt))
+        formulas = [spell(size, self._name) for size in figure.candidates]
+        formula = formulas[0] if len(formulas) == 1 else f"max({', '.join(formulas)})"
+        return Amount(None, formula, DEPENDS_ON_ARGUMENTS)
+
+    def _name(self, symbol: Symbol) -> str:
+        argument = self._usage.account.memory.snapshot.values[symbol.value_id]
+        suffix = "" if symbol.field == "scalar" else f".shape[{symbol.dimension}]"
+        return f"arg{argument.index}{suffix}"
+
+    def _explain(self, doubt: Doubt) -> str:
+        return f"{doubt.message} ({self._place(doubt.op)})"
+
+    def _place(self, op: Op) -> Location:
+        if op not in self._places:
+            self._places[op] = self._reader.location(op.handle.location)
+        return self._places[op]
+
+
+def _unknown_user(buffer: Buffer) -> Op | None:
+    """The op that a declaration of its meaning would get out of a heap buffer's way."""
+    op = buffer.escape or buffer.op.block.opaque if buffer.origin is Origin.HEAP else None
+    return op if op and op.kind is Kind.UNKNOWN else None
+
+
+def _callee_of(op: Op) -> str:
+    if op.kind is Kind.CALL:
+        return f"call of @{op.attribute('callee').value}"
+    return f"arena @{op.attribute('name').value}" if op.kind is Kind.GLOBAL else op.name

@@ -1,0 +1,83 @@
+"""Checks for continuous integration: a limit on the peak, and growth since a baseline."""
+
+from collections.abc import Iterator
+
+from mlir_memopt.diagnostics import Diagnostic, Location
+from mlir_memopt.report.amounts import ZERO, Amount, rank
+from mlir_memopt.report.places import Places
+from mlir_memopt.report.records import FunctionReport, Report
+from mlir_memopt.report.rows import Row, rows_of
+from mlir_memopt.report.tables import Column, Section, Table, cut, excerpt, heading, pair_up
+from mlir_memopt.units import format_bytes
+
+_CULPRITS = 5
+
+
+def over_limit(report: Report, limit: int, places: Places) -> Iterator[Diagnostic]:
+    """An error for each function whose peak is above `limit`, or is not a number."""
+    for function in report.functions:
+        peak, name = function.peak, f"the peak of @{function.name}"
+        if peak.value is None:
+            message = f"{name} is {peak}, and cannot be held to a limit: {peak.reason}"
+        elif peak.value > limit:
+            excess = f"{format_bytes(peak.value - limit)} over the limit of {format_bytes(limit)}"
+            message = f"{name} is {peak}, {excess}"
+        else:
+            continue
+        notes = [*_culprits(function, places)]
+        notes += [Diagnostic("note", f"not exact: {each}") for each in function.peak_caveats]
+        yield Diagnostic("error", message, function.location, tuple(notes))
+
+
+def _culprits(function: FunctionReport, places: Places) -> Iterator[Diagnostic]:
+    rows = [row for row in rows_of(function, places) if row.at_peak != ZERO]
+    for row in rows[:_CULPRITS]:
+        label, frame = row.place
+        location = Location(label, (frame,) if frame else ())
+        share = row.at_peak if row.at_peak.formula or row.at_peak.value else "an unknown part"
+        yield Diagnostic("note", f"{share} of the peak comes from here", location)
+
+
+def growth(report: Report, baseline: Report, places: Places, most: int | None) -> list[Section]:
+    """What has grown, by place."""
+    sections = []
+    for function, old in pair_up(report, baseline):
+        was = {row.place.label: row for row in rows_of(old, places)} if old else {}
+        pairs = [
+            (was.get(row.place.label, Row(row.place)), row) for row in rows_of(function, places)
+        ]
+        grown = [pair for pair in pairs if max(_growths(*pair)) > 0]
+        grown.sort(key=lambda pair: _growths(*pair), reverse=True)
+        if old and old.peak == function.peak and not grown:
+            continue
+        rows = [
+            [
+                now.place.label,
+                *map(_difference, _figures(then), _figures(now)),
+                excerpt(now.place, places),
+            ]
+            for then, now in grown
+        ]
+        figures = [Column(title, True) for title in ("At peak", "Created", "Used")]
+        columns = [Column(places.grouping.capitalize()), *figures, Column("Source")]
+        tables = [cut(Table("Grown", columns, rows), most)] if rows else []
+        title = f"Since the baseline, {heading(function, old)}"
+        sections.append(Section(title, [] if old else ["the function is new"], tables))
+    return sections[:most] or [Section("Nothing has grown since the baseline.", [], [])]
+
+
+def _figures(row: Row) -> tuple[Amount, ...]:
+    return row.at_peak, row.created, row.used
+
+
+def _growths(old: Row, new: Row) -> list[float]:
+    ranks = zip(map(rank, _figures(old)), map(rank, _figures(new)), strict=True)
+    return [0 if then == now else now - then for then, now in ranks]
+
+
+def _difference(old: Amount, new: Amount) -> str:
+    if old == new:
+        return ""
+    if old.value is None or new.value is None:
+        return f"{old} -> {new}"
+    return f"{'+' * (new.value > old.value)}{format_bytes(new.value - old.value)}"

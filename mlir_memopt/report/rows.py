@@ -1,0 +1,70 @@
+"""A function's figures, grouped by place in the user's program."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from mlir_memopt.report.amounts import ZERO, Amount, add_up, rank
+from mlir_memopt.report.places import Place, Places
+from mlir_memopt.report.records import BufferReport, FunctionReport
+
+ARENA_SLACK = Place("(free space in arenas)")
+
+
+class Row(NamedTuple):
+    place: Place
+    at_peak: Amount = ZERO
+    """The share of the peak that the buffers made here have."""
+    created: Amount = ZERO
+    """The heap buffers and slots made here."""
+    used: Amount = ZERO
+    """All buffers made or used here, arguments and globals included, each once."""
+    registers: int | None = None
+
+
+def rows_of(function: FunctionReport, places: Places) -> list[Row]:
+    """Largest first."""
+    buffers, filled = function.buffers, {buffer.arena for buffer in function.buffers}
+    found: dict[str, Place] = {}
+    made: dict[str, list[BufferReport]] = defaultdict(list)
+    used: dict[str, set[int]] = defaultdict(set)
+    registers: dict[str, int] = {}
+    for index, buffer in enumerate(buffers):
+        if index in filled and buffer.at_peak != ZERO:
+            found[ARENA_SLACK.label] = ARENA_SLACK
+            made[ARENA_SLACK.label].append(buffer)
+        elif index not in filled and (buffer.kind in ("heap", "slot") or buffer.at_peak != ZERO):
+            place = places.of(buffer.location, function.name)
+            found.setdefault(place.label, place)
+            made[place.label].append(buffer)
+    for each in function.locations:
+        indices = [index for index in each.buffers if index not in filled]
+        if indices or each.registers is not None:
+            place = places.of(each.location, function.name)
+            found.setdefault(place.label, place)
+            used[place.label].update(indices)
+            if each.registers is not None:
+                registers[place.label] = max(each.registers, registers.get(place.label, 0))
+    rows = [
+        Row(
+            place,
+            add_up(buffer.at_peak for buffer in made[label]),
+            add_up(buffer.total for buffer in made[label] if _is_created(buffer)),
+            add_up(buffers[index].total for index in sorted(used[label])),
+            registers.get(label),
+        )
+        for label, place in found.items()
+    ]
+    return sorted(rows, key=_order, reverse=True)
+
+
+def live_at_peak(function: FunctionReport) -> list[BufferReport]:
+    live = [buffer for buffer in function.buffers if buffer.at_peak != ZERO]
+    return sorted(live, key=lambda buffer: rank(buffer.at_peak), reverse=True)
+
+
+def _is_created(buffer: BufferReport) -> bool:
+    return buffer.kind in ("heap", "slot") and not buffer.is_arena
+
+
+def _order(row: Row) -> tuple[float, ...]:
+    return rank(row.at_peak), rank(row.created), row.registers or 0, rank(row.used)

@@ -1,0 +1,220 @@
+"""What a report says about a function, as text that a terminal or a notebook then lays out."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mlir_memopt.report.amounts import ZERO, Amount, rank
+from mlir_memopt.report.places import Place, Places
+from mlir_memopt.report.records import BufferReport, FunctionReport, Report
+from mlir_memopt.report.rows import Row, live_at_peak, rows_of
+from mlir_memopt.units import format_bytes
+
+DEFAULT_ROWS = 12
+_LONGEST_EXCERPT = 120
+
+
+class Column(NamedTuple):
+    title: str
+    is_figure: bool = False
+
+
+class Table(NamedTuple):
+    title: str
+    columns: list[Column]
+    rows: list[list[str]]
+    omitted: int = 0
+
+
+class Section(NamedTuple):
+    heading: str
+    facts: list[str]
+    tables: list[Table]
+
+
+def sections_of(
+    report: Report, before: Report | None, places: Places, most: int | None
+) -> list[Section]:
+    """`most` limits the functions, and the rows of each table."""
+    pairs = pair_up(report, before)
+    sections = [describe(function, earlier, places, most) for function, earlier in pairs[:most]]
+    if len(sections) < len(pairs):
+        sections.append(Section(f"and {len(pairs) - len(sections)} more functions", [], []))
+    return sections or [Section("The module defines no function.", [], [])]
+
+
+def pair_up(
+    report: Report, before: Report | None
+) -> list[tuple[FunctionReport, FunctionReport | None]]:
+    """Public functions first, then the largest, each with its earlier self."""
+    earlier: dict[str, list[FunctionReport]] = {}
+    for function in reversed(before.functions if before else ()):
+        earlier.setdefault(function.name, []).append(function)
+    pairs = [
+        (function, earlier[function.name].pop() if earlier.get(function.name) else None)
+        for function in report.functions
+    ]
+    return sorted(pairs, key=lambda pair: (not pair[0].is_public, -rank((pair[1] or pair[0]).peak)))
+
+
+def describe(
+    function: FunctionReport, before: FunctionReport | None, places: Places, most: int | None
+) -> Section:
+    tables = [
+        _compare_places(function, before, places) if before else _by_place(function, places),
+        _at_peak(function, places, " after optimizing" * bool(before)),
+        _by_space(function),
+        _blockers(function, places),
+    ]
+    shown = [cut(table, most) for table in tables if table.rows]
+    return Section(heading(function, before), list(facts(function, before, places)), shown)
+
+
+def heading(function: FunctionReport, before: FunctionReport | None) -> str:
+    peak = change(before.peak if before else None, function.peak)
+    if before and before.peak.value and function.peak.value is not None:
+        peak += f" ({function.peak.value / before.peak.value:.2f}x)"
+    return f"@{function.name}: peak {peak}"
+
+
+def facts(function: FunctionReport, before: FunctionReport | None, places: Places) -> Iterator[str]:
+    if function.peak.value is None:
+        yield f"the peak is not a number: {function.peak.reason}"
+    for caveat in function.peak_caveats:
+        yield f"the peak is not exact: {caveat}"
+    if function.peak_location:
+        yield f"reached at {places.line_of(function.peak_location).label}"
+    if function.allocations != ZERO or (before and before.allocations != ZERO):
+        calls = [_count(each.allocations) for each in (before, function) if each]
+        allocated = change(before.allocated if before else None, function.allocated)
+        yield f"heap allocations: {' -> '.join(calls)}, of {allocated} in all"
+    for arena in (buffer for buffer in function.buffers if buffer.is_arena):
+        bound = arena.lower_bound
+        limit = "" if bound is None else f", lower bound {format_bytes(bound)}"
+        yield f"arena ({arena.kind}): {arena.size}{limit}"
+    for name, old, new in (
+        ("stack", before.stack if before else None, function.stack),
+        ("workgroup memory", before.workgroup if before else None, function.workgroup),
+    ):
+        if new != ZERO or old not in (None, ZERO):
+            yield f"{name}: {change(old, new)}"
+    if function.registers is not None and function.registers_location:
+        place = places.line_of(function.registers_location).label
+        yield f"registers per thread: about {function.registers}, at {place}"
+
+
+def change(old: Amount | None, new: Amount) -> str:
+    return f"{old} -> {new}" if old else str(new)
+
+
+def cut(table: Table, most: int | None) -> Table:
+    """The first `most` rows, without the columns that are empty in all of them."""
+    rows = table.rows[:most]
+    kept = [index for index in range(len(table.columns)) if any(row[index] for row in rows)]
+    return Table(
+        table.title,
+        [table.columns[index] for index in kept],
+        [[row[index] for index in kept] for row in rows],
+        len(table.rows) - len(rows),
+    )
+
+
+def excerpt(place: Place, places: Places) -> str:
+    return ((place.frame and places.sources.line(place.frame)) or "")[:_LONGEST_EXCERPT]
+
+
+def _by_place(function: FunctionReport, places: Places) -> Table:
+    rows = [
+        [
+            row.place.label,
+            *_cells([row.at_peak]),
+            _share(row.at_peak, function.peak),
+            *_cells([row.created, row.used]),
+            "" if row.registers is None else str(row.registers),
+            excerpt(row.place, places),
+        ]
+        for row in rows_of(function, places)
+    ]
+    columns = _columns(places, ["At peak", "%", "Created", "Used", "Registers"])
+    return Table(f"By {places.grouping}", columns, rows)
+
+
+def _compare_places(function: FunctionReport, before: FunctionReport, places: Places) -> Table:
+    old = {row.place.label: row for row in rows_of(before, places)}
+    new = {row.place.label: row for row in rows_of(function, places)}
+    pairs = [
+        (old.get(label, Row(row.place)), new.get(label, Row(row.place)))
+        for label, row in (old | new).items()
+    ]
+    pairs.sort(key=lambda pair: max(rank(row.at_peak) for row in pair), reverse=True)
+    rows = [
+        [
+            was.place.label,
+            *_cells([was.at_peak, now.at_peak, was.created, now.created]),
+            excerpt(was.place, places),
+        ]
+        for was, now in pairs
+    ]
+    columns = _columns(places, ["At peak", "after", "Created", "after"])
+    return Table(f"By {places.grouping}, before and after", columns, rows)
+
+
+def _at_peak(function: FunctionReport, places: Places, when: str) -> Table:
+    rows = [
+        [
+            str(buffer.at_peak),
+            _what(buffer),
+            "" if buffer.is_arena else places.line_of(buffer.location).label,
+            "; ".join(buffer.reasons),
+        ]
+        for buffer in live_at_peak(function)
+    ]
+    columns = [
+        Column("Bytes", True),
+        Column("Buffer"),
+        Column("Line"),
+        Column("Not reused because"),
+    ]
+    return Table(f"Live at the peak{when}", columns, rows)
+
+
+def _what(buffer: BufferReport) -> str:
+    if buffer.is_arena:
+        return "free space in the arena"
+    is_repeated = buffer.at_peak != buffer.size and buffer.kind == "heap"
+    return buffer.type + ", from several iterations" * is_repeated
+
+
+def _by_space(function: FunctionReport) -> Table:
+    rows = [
+        [each.space or "default", *_cells([each.peak, each.allocated, each.stack])]
+        for each in function.spaces
+        if (each.peak, each.stack) != (ZERO, ZERO)
+    ]
+    columns = [Column("Space"), *(Column(title, True) for title in ("Peak", "Allocated", "Stack"))]
+    return Table("By memory space", columns, rows * any(row[0] != "default" for row in rows))
+
+
+def _blockers(function: FunctionReport, places: Places) -> Table:
+    rows = [
+        [each.op, str(each.blocked), str(each.buffers), places.line_of(each.location).label]
+        for each in function.blockers
+    ]
+    columns = [Column("Op"), Column("Blocked", True), Column("Buffers", True), Column("First at")]
+    return Table("Unknown ops that block reuse (declare them with --op-semantics)", columns, rows)
+
+
+def _columns(places: Places, figures: Sequence[str]) -> list[Column]:
+    first = Column(places.grouping.capitalize())
+    return [first, *(Column(title, True) for title in figures), Column("Source")]
+
+
+def _cells(amounts: Sequence[Amount]) -> list[str]:
+    return ["-" if amount == ZERO else str(amount) for amount in amounts]
+
+
+def _share(part: Amount, whole: Amount) -> str:
+    return f"{100 * part.value / whole.value:.0f}" if part.value and whole.value else ""
+
+
+def _count(amount: Amount) -> str:
+    return str(amount if amount.value is None else amount.value)
