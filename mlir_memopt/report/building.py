@@ -1,10 +1,11 @@
 """From a live module to a report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.formulas import Doubt
+from mlir_memopt.analysis.registers import register_usage
 from mlir_memopt.analysis.usage import Figure, FunctionUsage, Item, usage_of
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Location, MemoptError
@@ -87,6 +88,7 @@ class _FunctionBuilder:
         usage, function = self._usage, self._function
         peak = self._figure(usage.peak)
         doubts = (usage.peak.doubt, usage.account.uncounted)
+        registers = register_usage(function)
         is_known = peak.value is not None or peak.formula is not None
         return FunctionReport(
             name=function.name,
@@ -101,13 +103,13 @@ class _FunctionBuilder:
             allocations=self._figure(usage.allocations),
             stack=self._figure(usage.stack),
             workgroup=self._figure(usage.workgroup),
-            registers=None,
-            registers_location=None,
+            registers=registers.peak if registers else None,
+            registers_location=self._place(registers.peak_op) if registers else None,
             spaces=tuple(
                 SpaceReport(name, *map(self._figure, space)) for name, space in usage.spaces.items()
             ),
             buffers=tuple(map(self._buffer, usage.items)),
-            locations=self._locations(),
+            locations=self._locations(registers.by_op if registers else {}),
             blockers=self._blockers(),
             op_count=len(function.ops),
             timeline=tuple(usage.timeline) if peak.value is not None else (),
@@ -141,23 +143,27 @@ class _FunctionBuilder:
             reasons=(reason,) if reason else (),
         )
 
-    def _locations(self) -> tuple[LocationReport, ...]:
-        items = self._usage.items
-        found: dict[str, tuple[Location, dict[int, None]]] = {}
-        uses = [(op, index) for index, item in enumerate(items) for op in item.users]
-        for op, index in sorted(uses, key=lambda use: use[0].start):
-            place = self._place(op)
-            found.setdefault(place.text, (place, {}))[1][index] = None
+    def _locations(self, registers: Mapping[Op, int]) -> tuple[LocationReport, ...]:
+        used_by: dict[Op, list[int]] = {op: [] for op in registers}
+        for index, item in enumerate(self._usage.items):
+            for op in item.users:
+                used_by.setdefault(op, []).append(index)
+        ops_at: dict[str, list[Op]] = {}
+        for op in sorted(used_by, key=lambda op: op.start):
+            ops_at.setdefault(self._place(op).text, []).append(op)
         reports = []
-        for place, indices in found.values():
-            used = [items[index] for index in indices]
-            # An arena holds its slots, so they do not count beside it.
-            whole = {item.arena for item in used if item.buffer and item.arena}
-            sizes = (i.bytes * i.count for i in used if i.buffer or i.arena not in whole)
-            reports.append(
-                LocationReport(place, self._amount(total(sizes)), tuple(sorted(indices)))
-            )
+        for ops in ops_at.values():
+            indices = tuple(sorted({index for op in ops for index in used_by[op]}))
+            most = max((registers[op] for op in ops if op in registers), default=None)
+            reports.append(LocationReport(self._place(ops[0]), self._sum(indices), indices, most))
         return tuple(reports)
+
+    def _sum(self, indices: Sequence[int]) -> Amount:
+        """An arena holds its slots, so they do not count beside it."""
+        items = [self._usage.items[index] for index in indices]
+        arenas = {item.arena for item in items if item.buffer and item.arena}
+        counted = [item for item in items if item.buffer or item.arena not in arenas]
+        return self._amount(total(item.bytes * item.count for item in counted))
 
     def _blockers(self) -> tuple[Blocker, ...]:
         blocked: dict[str, list[tuple[Op, Size]]] = {}

@@ -6,7 +6,7 @@ from mlir_memopt.diagnostics import Diagnostic, Location
 from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.places import Places
 from mlir_memopt.report.records import FunctionReport, Report
-from mlir_memopt.report.rows import Row, rows_of
+from mlir_memopt.report.rows import Row, compare_rows, rows_of
 from mlir_memopt.report.tables import Column, Section, Table, cut, excerpt, heading, pair_up
 from mlir_memopt.units import format_bytes
 
@@ -42,13 +42,13 @@ def growth(report: Report, baseline: Report, places: Places, most: int | None) -
     """What has grown, by place."""
     sections = []
     for function, old in pair_up(report, baseline):
-        was = {row.place.label: row for row in rows_of(old, places)} if old else {}
-        pairs = [
-            (was.get(row.place.label, Row(row.place)), row) for row in rows_of(function, places)
-        ]
+        if old is None:
+            sections.append(Section(f"New since the baseline, {heading(function, None)}", [], []))
+            continue
+        pairs = compare_rows(old, function, places)
         grown = [pair for pair in pairs if max(_growths(*pair)) > 0]
         grown.sort(key=lambda pair: _growths(*pair), reverse=True)
-        if old and old.peak == function.peak and not grown:
+        if old.peak == function.peak and not grown:
             continue
         rows = [
             [
@@ -62,7 +62,7 @@ def growth(report: Report, baseline: Report, places: Places, most: int | None) -
         columns = [Column(places.grouping.capitalize()), *figures, Column("Source")]
         tables = [cut(Table("Grown", columns, rows), most)] if rows else []
         title = f"Since the baseline, {heading(function, old)}"
-        sections.append(Section(title, [] if old else ["the function is new"], tables))
+        sections.append(Section(title, [], tables))
     return sections[:most] or [Section("Nothing has grown since the baseline.", [], [])]
 
 

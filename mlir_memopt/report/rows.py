@@ -57,6 +57,19 @@ def rows_of(function: FunctionReport, places: Places) -> list[Row]:
     return sorted(rows, key=_order, reverse=True)
 
 
+def compare_rows(
+    before: FunctionReport, after: FunctionReport, places: Places
+) -> list[tuple[Row, Row]]:
+    """The places of either function, those with the largest share of a peak first."""
+    old = {row.place.label: row for row in rows_of(before, places)}
+    new = {row.place.label: row for row in rows_of(after, places)}
+    pairs = [
+        (old.get(label, Row(row.place)), new.get(label, Row(row.place)))
+        for label, row in (old | new).items()
+    ]
+    return sorted(pairs, key=lambda pair: max(rank(row.at_peak) for row in pair), reverse=True)
+
+
 def live_at_peak(function: FunctionReport) -> list[BufferReport]:
     live = [buffer for buffer in function.buffers if buffer.at_peak != ZERO]
     return sorted(live, key=lambda buffer: rank(buffer.at_peak), reverse=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.places import Place, Places
 from mlir_memopt.report.records import BufferReport, FunctionReport, Report
-from mlir_memopt.report.rows import Row, live_at_peak, rows_of
+from mlir_memopt.report.rows import compare_rows, live_at_peak, rows_of
 from mlir_memopt.units import format_bytes
 
 DEFAULT_ROWS = 12
@@ -139,20 +139,13 @@ def _by_place(function: FunctionReport, places: Places) -> Table:
 
 
 def _compare_places(function: FunctionReport, before: FunctionReport, places: Places) -> Table:
-    old = {row.place.label: row for row in rows_of(before, places)}
-    new = {row.place.label: row for row in rows_of(function, places)}
-    pairs = [
-        (old.get(label, Row(row.place)), new.get(label, Row(row.place)))
-        for label, row in (old | new).items()
-    ]
-    pairs.sort(key=lambda pair: max(rank(row.at_peak) for row in pair), reverse=True)
     rows = [
         [
             was.place.label,
             *_cells([was.at_peak, now.at_peak, was.created, now.created]),
             excerpt(was.place, places),
         ]
-        for was, now in pairs
+        for was, now in compare_rows(before, function, places)
     ]
     columns = _columns(places, ["At peak", "after", "Created", "after"])
     return Table(f"By {places.grouping}, before and after", columns, rows)
