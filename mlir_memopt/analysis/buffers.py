@@ -81,7 +81,7 @@ class Buffer:
 
     @property
     def stated_alignment(self) -> int:
-        attribute = self.value.op and self.value.op.attribute("alignment")
+        attribute = self.value.op.attribute("alignment") if self.value.op else None
         return int(attribute.value) if attribute is not None else 0
 
     @property

@@ -168,7 +168,8 @@ class Kernels:
     def _read_indexing(
         self, attribute: Handle
     ) -> tuple[tuple[LinearMap, ...] | None, tuple[tuple[int, int], ...]]:
-        maps, bounds = [], {}
+        maps: list[LinearMap] = []
+        bounds: dict[int, tuple[int, int]] = {}
         for operand, entry in enumerate(attribute):
             linear = None if entry.value.n_symbols else read_map(self._snapshot.ir, entry.value)
             if linear is None:

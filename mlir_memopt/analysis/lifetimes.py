@@ -1,7 +1,9 @@
 """When each heap buffer has to be in memory."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable
+from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
@@ -19,11 +21,10 @@ class Lifetime(NamedTuple):
 
 def step_of(block: Block, op: Op) -> Op:
     """The op of `block` that is or holds `op`."""
-    if op.block is block:
-        return op
-    parent = op.block.parent
-    if parent.block is block:
-        return parent
+    for _ in range(8):  # Climbing is quicker until the nesting gets deep.
+        if op.block is block:
+            return op
+        op = op.block.parent
     ops = block.ops
     return ops[bisect_right(ops, op.start, key=lambda candidate: candidate.start) - 1]
 
@@ -41,33 +42,39 @@ def first_and_last(buffer: Buffer) -> tuple[Op, Op]:
 
 
 def lifetime(buffer: Buffer, function: Function) -> Lifetime:
-    """For a managed buffer, as short as it can be. For any other, as long as it may be."""
+    """For a managed buffer, as short as it can be. For any other, as it is written."""
     if buffer.pinned is None:
         first, last = first_and_last(buffer)
         return Lifetime(first.start, last.end)
-    home = buffer.home
-    if len(buffer.frees) == 1 and buffer.frees[0].block is home and not buffer.returned:
+    return written_lifetime(buffer, function)
+
+
+def written_lifetime(buffer: Buffer, function: Function) -> Lifetime:
+    """From the allocation to the free, or to the end if there is no plain one."""
+    if len(buffer.frees) == 1 and buffer.frees[0].block is buffer.home and not buffer.returned:
         return Lifetime(buffer.op.start, max(buffer.op.end, buffer.frees[0].end))
     return Lifetime(buffer.op.start, len(function.ops) - 1)
 
 
-def loads(program: Program, memory: Memory) -> Iterator[tuple[int, int, int]]:
-    """(first, last, estimated bytes) of all that is on the heap, callees' peaks included."""
+def levels(
+    program: Program,
+    memory: Memory,
+    span: Callable[[Buffer, Function], Lifetime] = lifetime,
+    weigh: Callable[[Buffer], int] = attrgetter("weight"),
+) -> list[int]:
+    """Estimated live heap bytes at each position, callees' peaks included."""
+    function = memory.function
+    changes = [0] * (len(function.ops) + 1)
     for buffer in memory.heap:
         if buffer.accesses or buffer.pinned:
-            yield *lifetime(buffer, memory.function), buffer.weight
+            (first, last), weight = span(buffer, function), weigh(buffer)
+            changes[first] += weight
+            changes[last + 1] -= weight
     for call in memory.calls:
-        yield call.start, call.start, callee_peak(program, memory.function, call)
-
-
-def levels(program: Program, memory: Memory) -> list[int]:
-    """Estimated live heap bytes at each position."""
-    changes = [0] * (len(memory.function.ops) + 1)
-    for first, last, weight in loads(program, memory):
-        changes[first] += weight
-        changes[last + 1] -= weight
-    level = 0
-    return [level := level + change for change in changes[:-1]]
+        peak = callee_peak(program, function, call)
+        changes[call.start] += peak
+        changes[call.start + 1] -= peak
+    return list(accumulate(changes[:-1]))
 
 
 def callee_peak(program: Program, caller: Function, call: Op) -> int:

@@ -131,6 +131,18 @@ class Memory:
             insort(self._exposed_writes if buffer.is_exposed else buffer.writes, access.op.start)
         insort(buffer.accesses, access, key=position_of)
 
+    def move_earlier(self, write: Access, position: int) -> None:
+        """Stay true after a pass moved the op of `write` to just before `position`."""
+        buffer = write.buffer
+        lists = (
+            [buffer.accesses, self._exposed_accesses] if buffer.is_exposed else [buffer.accesses]
+        )
+        for accesses in lists:
+            accesses.remove(write)
+            accesses.insert(bisect_left(accesses, position, key=position_of), write)
+        write.op.start = write.op.end = position
+        insort(self._exposed_writes if buffer.is_exposed else buffer.writes, position)
+
     @cached_property
     def _fenced(self) -> list[int]:
         return sorted(position for op in self.fences for position in (op.start, op.end))

@@ -71,9 +71,9 @@ def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows:
             elif op.kind is Kind.YIELD and op.block is home:
                 leaves = "it is carried out of its region"
                 pinned = pinned or (SPANS_BLOCKS if op.successors else leaves)
-            if op.kind in (Kind.YIELD, Kind.LOOP) or op.semantics.aliases:
-                if op.name != "memref.reshape":
-                    tangled = tangled or f"it gets another name through '{op.name}'"
+            renames = op.semantics.aliases and op.name != "memref.reshape"
+            if renames or op.kind in (Kind.YIELD, Kind.LOOP):
+                tangled = tangled or f"it gets another name through '{op.name}'"
         if value is not root and (len(roots[value]) > 1 or windows.of(value) is None):
             tangled = tangled or "it is used through a view whose elements are not known"
     accesses = buffer.accesses
@@ -111,6 +111,6 @@ def _why_freed_unusually(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...
         if free.block is not buffer.home:
             nested = buffer.home.contains(free)
             return "it is freed inside a nested region" if nested else SPANS_BLOCKS
-    if len(buffer.frees) + (buffer.returned is not None) > 1:
+    if len(buffer.frees) > 1:
         return "it is freed more than once"
     return None

@@ -1,6 +1,8 @@
 """The functions of a module, callees first, with their analyses and call summaries."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 
 from mlir_memopt.analysis.buffers import DONATE, Origin, Summary
 from mlir_memopt.analysis.kernels import Kernels
@@ -10,6 +12,8 @@ from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import ANYTHING, COVER, FREE, UPDATE, Kind
 from mlir_memopt.model.sizes import Symbol
 from mlir_memopt.model.snapshot import Snapshot
+
+_REFERENCES = ("func.call", "func.constant")
 
 
 class Program:
@@ -22,6 +26,7 @@ class Program:
         self._callees: dict[Op, Function | None] = {}
         self._memories: dict[Function, Memory] = {}
         self._summaries: dict[Function, Summary] = {}
+        self._called: dict[Function, list[Function]] = {}
         self.callers: dict[Function, list[Function]] = {}
         """For a function, those that call it or take its address."""
         self.functions = self._callees_first()
@@ -51,10 +56,35 @@ class Program:
         return Memory(self.snapshot, function, self.kernels, summary_of, given)
 
     def changed(self, function: Function) -> None:
-        """Drop what is known of a function. Its summary stays: no rewrite does more than it says."""
+        """Drop what is known of a function. Its summary stays true under every rewrite."""
         function.renumber()
         self._memories.pop(function, None)
         self.peaks.pop(function, None)
+
+    def added_workspace(self, function: Function) -> None:
+        """Note a new last argument, which the function reads and writes."""
+        if summary := self._summaries.get(function):
+            self._summaries[function] = replace(summary, uses=(*summary.uses, UPDATE))
+
+    @cached_property
+    def reentered(self) -> set[Function]:
+        """The functions that may be running twice at once, or be called through a pointer."""
+        found = {
+            callee
+            for function in self.functions
+            for op in function.ops
+            if op.name in _REFERENCES and (callee := self.callee(function, op))
+            if op.kind is not Kind.CALL
+            or op.block.concurrent
+            or not self.earlier_callee(function, op)
+        }
+        pending = list(found)
+        while pending:
+            for callee in self._called[pending.pop()]:
+                if callee not in found:
+                    found.add(callee)
+                    pending.append(callee)
+        return found
 
     def callee(self, caller: Function, call: Op) -> Function | None:
         """The function that is called, if its body is at hand."""
@@ -71,10 +101,10 @@ class Program:
 
     def _callees_first(self) -> list[Function]:
         functions = self.snapshot.functions
-        callees: dict[Function, list[Function]] = {}
+        callees = self._called
         for function in functions:
             function.renumber()
-            references = (op for op in function.ops if op.name in ("func.call", "func.constant"))
+            references = (op for op in function.ops if op.name in _REFERENCES)
             found = (self.callee(function, op) for op in references)
             callees[function] = [callee for callee in dict.fromkeys(found) if callee]
             for callee in callees[function]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from mlir_memopt.analysis.scalars import Scalars, kept_dimensions, permutation, reassociation
@@ -253,7 +254,7 @@ class Windows:
                 for group in reassociation(op):
                     axes = [(source.sizes[d], source.strides[d]) for d in group]
                     axes = [axis for axis in axes if axis[0] != 1] or axes[-1:]
-                    if any(a[1] != b[0] * b[1] for a, b in zip(axes, axes[1:], strict=False)):
+                    if any(a[1] != b[0] * b[1] for a, b in pairwise(axes)):
                         return None
                     strides.append(axes[-1][1])
             case "memref.reshape" if source.is_contiguous and product(sizes) == source.count:

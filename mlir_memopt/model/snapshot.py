@@ -97,7 +97,7 @@ class Snapshot:
 
     def _define(self, handle: Handle) -> Value:
         early = self._used_before_defined
-        value = (early and early.pop(handle, None)) or self._new_value(handle)
+        value = early.pop(handle) if early and handle in early else self._new_value(handle)
         self._by_handle[handle] = value
         return value
 

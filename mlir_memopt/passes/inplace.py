@@ -60,7 +60,7 @@ def _dying_input(
     memory, kernel = rewriter.memory, write.kernel
     assert kernel is not None
     reason = "its op has no input of its element type and size"
-    candidates = []
+    candidates: list[tuple[int, int, Buffer]] = []
     for value in kernel.operands[: kernel.body.inputs]:
         source = memory.root(value)
         if source is None or source in taken or not _is_same_storage(source, write.buffer):

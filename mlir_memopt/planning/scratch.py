@@ -9,7 +9,7 @@ _MAX_GUESTS = 600
 """First fit is quadratic, and the largest buffers are those that matter."""
 
 
-def lodge(items: Sequence[Item], host: Item) -> dict[int, int]:
+def choose_guests(items: Sequence[Item], host: Item) -> dict[int, int]:
     """Offsets in `host`, by index, for the items that most relieve the rest. Checked."""
     early = [i for i, item in enumerate(items) if item.last < host.first and item.size <= host.size]
     early = sorted(early, key=lambda i: -items[i].size)[:_MAX_GUESTS]

@@ -17,9 +17,10 @@ class Builder:
         self.ir = editor.ir
         self.before = before
         self.origin = origin or before
+        self._computed: dict[Size, Value] = {}
 
     def op(
-        self, name: str, operands: Sequence[Value], *result_types: Handle, **attributes: Handle
+        self, name: str, operands: Sequence[Value], /, *result_types: Handle, **attributes: Handle
     ) -> Op:
         return self.editor.create(
             name, operands, result_types, attributes, before=self.before, origin=self.origin
@@ -32,6 +33,11 @@ class Builder:
         """An index value. The symbols of `size` must be defined by now."""
         if isinstance(size, int):
             return self._constant(size)
+        if size not in self._computed:
+            self._computed[size] = self._compute(size)
+        return self._computed[size]
+
+    def _compute(self, size: Size) -> Value:
         result = None
         for monomial, factor in terms_of(size).items():
             factors = [self._symbol(symbol) for symbol in monomial]

@@ -1,10 +1,10 @@
 """Puts allocations, their views and their frees where the lifetime analysis says."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.lifetimes import first_and_last
-from mlir_memopt.model.records import Op
+from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.editor import Editor
@@ -62,6 +62,8 @@ def _is_just_before(alloc: Op, first: Op) -> bool:
 def _free_after(editor: Editor, buffer: Buffer, last: Op) -> None:
     free = buffer.frees[0] if buffer.frees else None
     if buffer.returned:
+        if free:
+            editor.erase(free)
         return
     following = last.next
     for _ in range(_NEARBY):
@@ -74,3 +76,11 @@ def _free_after(editor: Editor, buffer: Buffer, last: Op) -> None:
     elif following is not free:
         editor.set_operand(free, 0, buffer.value)
         editor.move(free, before=following)
+
+
+def reorder(editor: Editor, block: Block, ops: Sequence[Op]) -> None:
+    """Put the ops of a block in this order. The frees that are left out go to its end."""
+    listed, terminator = set(ops), block.terminator
+    for op in [*ops, *(op for op in block.ops if op not in listed)]:
+        if op is not terminator:
+            editor.move(op, before=terminator)

@@ -41,7 +41,7 @@ class Rewriter:
 
     def finish(self) -> None:
         if self.editor.edits != self._tightened:
-            self.tighten(self.refresh().managed)
+            tighten(self.editor, self.refresh().managed)
             self.finish_as_placed()
 
     def finish_as_placed(self) -> None:
@@ -49,18 +49,24 @@ class Rewriter:
         self._settle()
         self._tightened = self.editor.edits
 
-    def tighten(self, buffers: list[Buffer]) -> list[Buffer]:
-        return tighten(self.editor, buffers)
-
     def builder(self, before: Op, origin: Op | None = None) -> Builder:
         return Builder(self.editor, before, origin)
 
-    def view(self, root: Value, window: Window, before: Op, type: MemRef | None = None) -> Value:
+    def view(
+        self,
+        root: Value,
+        window: Window,
+        before: Op,
+        type: MemRef | None = None,
+        origin: Op | None = None,
+    ) -> Value:
         """A value that shows `window` of `root` at `before`."""
         known = self._views.get((root, window, type))
         if known and known.op and known.op.block is before.block and known.op.start <= before.start:
             return known
-        view = build_view(self.builder(before), root, self.memory.window(root), window, type)
+        view = build_view(
+            self.builder(before, origin), root, self.memory.window(root), window, type
+        )
         self._views[root, window, type] = view
         return view
 

@@ -1,0 +1,127 @@
+"""Decides which buffers form an arena, and at which offsets."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from math import gcd
+from typing import NamedTuple
+
+from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.lifetimes import lifetime, step_of
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.ownership import SPANS_BLOCKS
+from mlir_memopt.model.records import Block, Op
+from mlir_memopt.model.sizes import Polynomial, Size, divide, estimate, symbols_of, terms_of
+from mlir_memopt.planning.offsets import Item, place
+from mlir_memopt.planning.scratch import choose_guests
+
+
+class Loan(NamedTuple):
+    """A returned buffer that others use as scratch, at these offsets, from op `first` on."""
+
+    host: Buffer
+    guests: dict[Buffer, int]
+    first: Op
+
+
+class Arena:
+    """Buffers of one memory space that run on one thread. Offsets count `unit` bytes each."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        scope: Block,
+        members: dict[Buffer, Item],
+        unit: Size = 1,
+        loans: Sequence[Loan] = (),
+    ) -> None:
+        self.scope = scope
+        """The function's entry block, or the parallel body that the buffers are private to."""
+        self.members = list(members)
+        self.spans = list(members.values())
+        self.plan = place(self.spans)
+        self.unit = unit
+        self.loans = loans
+        self.buffers = [*members, *(b for loan in loans for b in (loan.host, *loan.guests))]
+        self.alignment = max(buffer.alignment for buffer in self.buffers)
+        self.first = _first_step(memory, scope, self.spans)
+        last = memory.function.ops[max((span.last for span in self.spans), default=scope.end)]
+        self.last = step_of(scope, last) if scope.contains(last) else None
+        """None if the arena is needed beyond the entry block."""
+
+
+def _first_step(memory: Memory, scope: Block, items: Iterable[Item]) -> Op:
+    position = min([scope.end, *(item.first for item in items)])
+    return step_of(scope, memory.function.ops[position])
+
+
+def why_not_in_arena(memory: Memory, buffer: Buffer) -> str | None:
+    # The entry block runs once, so its buffer is one buffer wherever control goes next.
+    is_whole_call = buffer.pinned == SPANS_BLOCKS and buffer.home is memory.function.entry
+    if buffer.pinned and not is_whole_call:
+        return buffer.pinned
+    if buffer.returned:
+        return "it is returned"
+    scope = buffer.home.concurrent
+    if scope and len(scope.parent.regions[0]) > 1:
+        return "it is private to a parallel region of several blocks"
+    return None
+
+
+def arenas(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterator[Arena]:
+    """A static arena per scope and memory space, and one for each family of dynamic sizes."""
+    groups: dict[tuple[Block, str, Size], list[Buffer]] = defaultdict(list)
+    for buffer in buffers:
+        family = _family(buffer)
+        if family is not None:
+            scope = buffer.home.concurrent or memory.function.entry
+            groups[scope, buffer.type.space, family].append(buffer)
+    for (scope, space, family), members in groups.items():
+        if isinstance(family, Polynomial):
+            arena = _dynamic(memory, scope, members, family)
+            if _is_size_known_in_time(memory, arena):
+                yield arena
+        else:
+            results = [b for b in memory.managed if b.returned and b.type.space == space]
+            lent = [b for b in results if lend_results and b.home is scope and _family(b) == 1]
+            yield _static(memory, scope, members, lent)
+
+
+def _family(buffer: Buffer) -> Size | None:
+    """Buffers of one family have sizes in a fixed ratio, so one plan serves for every run."""
+    size = buffer.bytes or 0
+    if estimate(size) < 0:
+        return None
+    if isinstance(size, int):
+        return 1
+    if len(size.terms) > 1:
+        return size
+    [factor] = terms_of(size).values()
+    return size if factor % buffer.alignment else divide(size, factor)
+
+
+def _item(memory: Memory, buffer: Buffer) -> Item:
+    return Item(*lifetime(buffer, memory.function), buffer.weight, buffer.alignment)
+
+
+def _static(memory: Memory, scope: Block, members: list[Buffer], results: list[Buffer]) -> Arena:
+    items = {member: _item(memory, member) for member in members}
+    loans = []
+    for result in results:
+        members = list(items)
+        chosen = choose_guests(list(items.values()), _item(memory, result))
+        if guests := {members[index]: offset for index, offset in chosen.items()}:
+            first = _first_step(memory, scope, [items.pop(guest) for guest in guests])
+            loans.append(Loan(result, guests, first))
+    return Arena(memory, scope, items, loans=loans)
+
+
+def _dynamic(memory: Memory, scope: Block, members: list[Buffer], family: Size) -> Arena:
+    factors = {member: estimate(divide(member.bytes or 0, family) or 0) for member in members}
+    common = gcd(*factors.values())
+    items = {b: Item(*lifetime(b, memory.function), n // common) for b, n in factors.items()}
+    return Arena(memory, scope, items, family * common)
+
+
+def _is_size_known_in_time(memory: Memory, arena: Arena) -> bool:
+    values = [memory.snapshot.values[symbol.value_id] for symbol in symbols_of(arena.unit)]
+    return all(v.position < arena.first.start and v.home.contains(arena.first) for v in values)

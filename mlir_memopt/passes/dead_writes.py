@@ -1,0 +1,59 @@
+"""Erases writes to local buffers that nothing reads."""
+
+from collections import defaultdict
+
+from mlir_memopt.analysis.buffers import Access, Buffer
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.model.records import Op
+from mlir_memopt.model.semantics import READ, WRITE, Kind
+from mlir_memopt.passes.function_pass import Remarks
+from mlir_memopt.rewriting.rewriter import Rewriter
+
+
+def erase_dead_writes(rewriter: Rewriter, remarks: Remarks) -> None:
+    """One backward sweep, so that what only fed a dead write goes as well."""
+    memory = rewriter.refresh()
+    private = [buffer for buffer in memory.managed if not buffer.is_exposed]
+    by_op: dict[Op, list[Access]] = defaultdict(list)
+    never_read = set(private)
+    for buffer in private:
+        for access in buffer.accesses:
+            by_op[access.op].append(access)
+            if access.use & READ:
+                never_read.discard(buffer)
+    unneeded = set(private)
+
+    def is_dead(buffer: Buffer, op: Op) -> bool:
+        # Inside a loop, an op that comes earlier in the text may still read it.
+        return buffer in never_read or (buffer in unneeded and op.block is buffer.home)
+
+    for op in reversed(memory.function.ops):
+        accesses = by_op.get(op)
+        if accesses is None:
+            continue
+        writes = [access for access in accesses if access.use & WRITE]
+        if writes and all(is_dead(a.buffer, op) for a in writes) and _only_does(memory, writes):
+            remarks.did(op, "erased a write to {} that nothing reads", writes[0].buffer)
+            rewriter.editor.erase(op)
+            continue
+        for access in writes:
+            if op.block is access.buffer.home and memory.sets_everything(access):
+                unneeded.add(access.buffer)
+        for access in accesses:
+            if access.use & READ:
+                unneeded.discard(access.buffer)
+
+
+def _only_does(memory: Memory, writes: list[Access]) -> bool:
+    """Whether these writes are all that their op does."""
+    op, kernel = writes[0].op, writes[0].kernel
+    if kernel:
+        targets = [kernel.operands[output] for output in kernel.outputs]
+        harmless = not (kernel.body.aborts or kernel.body.has_effects)
+    else:
+        semantics = op.semantics
+        uses = ((v, semantics.uses.get(i, semantics.use)) for i, v in enumerate(op.operands))
+        targets = [value for value, use in uses if value.memref and use & ~READ]
+        harmless = op.kind is Kind.ACCESS and not (semantics.fence or op.results)
+    every_target = sum(len(memory.roots[target]) for target in targets) == len(writes)
+    return harmless and every_target and op.block.parent.name != "vector.mask"

@@ -1,0 +1,24 @@
+"""`memopt-fold-views`: transposes, broadcasts, casts, pads and concats need no buffer."""
+
+from dataclasses import dataclass
+
+from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.moves import drop_moves
+from mlir_memopt.rewriting.casts import Cast
+from mlir_memopt.rewriting.rewriter import Rewriter
+
+
+@dataclass(frozen=True)
+class FoldViews(FunctionPass):
+    """Read transposes, broadcasts and casts at their source; produce pads and concats in place."""
+
+    name = "memopt-fold-views"
+
+    def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        drop_moves(rewriter, remarks, _moves_or_casts)
+
+
+def _moves_or_casts(memory: Memory, kernel: Kernel) -> bool:
+    return kernel.is_move or Cast.of(kernel) is not None

@@ -1,0 +1,94 @@
+"""`memopt-slice`: run the ops at the peak a slice at a time, so that their buffers shrink."""
+
+from dataclasses import dataclass
+
+from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.dependences import Dependences
+from mlir_memopt.model.records import Op
+from mlir_memopt.passes.base import option
+from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.planning.loops import Limits
+from mlir_memopt.planning.slices import Slicer
+from mlir_memopt.rewriting.placement import reorder
+from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.slicing import write_loop
+from mlir_memopt.units import parse_bytes
+
+MIN_SLICE_BYTES = 512
+
+_ROUNDS = 3
+"""A later round slices within the loops of an earlier one, along another axis."""
+_WORTHWHILE = 0.95
+_SLACK = 1.02
+"""Without a budget, this much memory is traded for longer slices."""
+
+
+@dataclass(frozen=True)
+class Slice(FunctionPass):
+    """Run the linalg ops at the peak in a loop over slices, so that their buffers shrink."""
+
+    name = "memopt-slice"
+
+    budget: int | None = option(None, "stop as soon as the peak is this low", parse_bytes)
+    min_slice_bytes: int = option(MIN_SLICE_BYTES, "the least size of a loop's largest slice")
+    max_work: float = option(10.0, "percent of a loop's work that recomputing halos may add")
+
+    def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        for _ in range(_ROUNDS):
+            if not self._round(rewriter, remarks):
+                break
+
+    def _round(self, rewriter: Rewriter, remarks: Remarks) -> bool:
+        memory = rewriter.refresh()
+        large = [b for b in memory.heap if not b.tangled and b.weight >= 2 * self.min_slice_bytes]
+        if not large:
+            return False
+        dependences = Dependences(rewriter.program, memory)
+        limits = Limits(self.min_slice_bytes, max(self.max_work, 1e-9) / 100)
+        blocks = dict.fromkeys(buffer.home for buffer in large)
+        slicers = [Slicer(dependences, block, limits) for block in blocks]
+        peaks = {slicer: slicer.peak for slicer in slicers}
+        before, floor = max(dependences.levels), self.budget or 0
+        for slicer in sorted(slicers, key=lambda slicer: -peaks[slicer]):
+            floor = max(floor, slicer.lower(floor))
+            if slicer.stuck:
+                remarks.kept(*slicer.stuck)
+        if floor >= before * (_WORTHWHILE if self.budget is None else 1):
+            return False
+        ceiling = min(int(floor * _SLACK), before - 1) if self.budget is None else floor
+        changed = [slicer for slicer in slicers if slicer.loops]
+        for slicer in changed:
+            slicer.lengthen(ceiling)
+            _write(rewriter, remarks, slicer)
+        return bool(changed)
+
+
+def _write(rewriter: Rewriter, remarks: Remarks, slicer: Slicer) -> None:
+    ops: list[Op] = []
+    for step in filter(None, slicer.timeline.steps):
+        loop = slicer.loops.get(step)
+        ops += [span.step.op for span in loop.proof.ranges] if loop else [step.op]
+    reorder(rewriter.editor, slicer.block, ops)
+    overwrites: list[tuple[Buffer, Buffer, Op]] = []
+    for step in filter(slicer.loops.__contains__, slicer.timeline.steps):
+        assert step is not None
+        loop = slicer.loops[step]
+        originals = [span.step.op for span in loop.proof.ranges]
+        largest = max((shrunk.buffer for shrunk in loop.inner), key=lambda buffer: buffer.weight)
+        remarks.did(largest.op, f"sliced {len(originals)} ops, which shrinks {{}}", largest)
+        previous = originals[0].previous
+        write_loop(rewriter, loop, originals[0])
+        start = previous.next if previous else slicer.block.first
+        assert start is not None
+        for output, source in loop.overwrites.items():
+            remarks.did(output.op, "wrote {} over a dying input, slice by slice", output)
+            overwrites.append((output, source, start))
+        for op in originals:
+            rewriter.editor.erase(op)
+    if overwrites:
+        rewriter.function.renumber()
+    hosts: dict[Buffer, Buffer] = {}
+    for output, source, start in overwrites:
+        host = hosts[output] = hosts.get(source, source)
+        rewriter.align(host, output.stated_alignment)
+        rewriter.share(output, start, host.value)

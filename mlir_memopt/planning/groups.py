@@ -1,0 +1,259 @@
+"""A group of kernels that are to run together, one slice at a time, and the proof that they can.
+
+Slices are counted in units. For units `t0` to `t1` a kernel runs iterations `rate * t0 + low` to
+`rate * t1 + high` of one of its loops, as far as it has them. An *inner* buffer is used by the
+group alone and holds just what one slice needs; all other buffers stay whole.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+from typing import NamedTuple
+
+from mlir_memopt.analysis.bands import Band, band_of, loop_across, period_of
+from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.dependences import Step
+from mlir_memopt.analysis.sliceable import Operand, Sliceable
+from mlir_memopt.model.semantics import READ, WRITE
+from mlir_memopt.model.sizes import Size, constant_part, divide, estimate, ratio
+
+
+class Cut(NamedTuple):
+    kernel: Sliceable
+    loop: int
+    rate: Fraction
+    """Relative to the other kernels of the group."""
+
+
+@dataclass(slots=True)
+class Range:
+    """The iterations that a kernel runs in a slice."""
+
+    step: Step
+    kernel: Sliceable
+    loop: int
+    rate: int
+    low: int = 0
+    high: int = 0
+    is_anchor: bool = False
+    """It has effects beyond inner buffers, so all its iterations must run."""
+
+
+@dataclass(slots=True)
+class Columns:
+    """What a slice uses of a buffer: columns `advance * t0 + low` to `advance * t1 + high`."""
+
+    period: Size
+    advance: Size
+    low: int
+    high: int
+    first: int
+    last: int
+    """The first and last kernel of the group that use it."""
+
+    def cover(self, other: "Columns") -> "Columns":
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        first, last = min(self.first, other.first), max(self.last, other.last)
+        return Columns(self.period, self.advance, low, high, first, last)
+
+
+@dataclass
+class Proof:
+    """A legal way to slice a group."""
+
+    ranges: list[Range]
+    inner: dict[Buffer, Columns]
+    outer: dict[Buffer, list[tuple[int, Operand]]]
+    units: Size
+
+
+class Conflict(NamedTuple):
+    """Why a group cannot run in slices. Making `buffer` inner may resolve it."""
+
+    reason: str
+    buffer: Buffer | None = None
+
+
+class Group:
+    def __init__(self, count: Callable[[Buffer], Size | None]) -> None:
+        self.cuts: dict[Step, Cut] = {}
+        self.inner: dict[Buffer, Size] = {}
+        """With the period of each."""
+        self._count = count
+
+    def copy(self) -> "Group":
+        group = Group(self._count)
+        group.cuts, group.inner = dict(self.cuts), dict(self.inner)
+        return group
+
+    def join(self, step: Step, kernel: Sliceable, buffer: Buffer) -> bool:
+        """Add a kernel, cut so that it keeps pace with the group on `buffer`."""
+        pace = self._pace(buffer)
+        return pace is not None and self._follow(step, kernel, buffer, *pace)
+
+    def absorb(self, buffer: Buffer, users: Mapping[Step, Sliceable]) -> bool:
+        """Make a buffer inner, adding all its users. After a failure the group is spoilt."""
+        pace = self._pace(buffer)
+        if pace is None or not all(self._follow(s, k, buffer, *pace) for s, k in users.items()):
+            return False
+        self.inner[buffer] = pace[0]
+        return True
+
+    def prove(self, places: Mapping[Step, int]) -> Proof | Conflict:
+        cuts = sorted(self.cuts.items(), key=lambda item: places[item[0]])
+        scale = lcm(*((cut.rate / cut.kernel.grain(cut.loop)).denominator for _, cut in cuts))
+        ranges = [Range(step, c.kernel, c.loop, int(c.rate * scale)) for step, c in cuts]
+        inner: dict[Buffer, Columns] = {}
+        outer: dict[Buffer, list[tuple[int, Operand]]] = defaultdict(list)
+        needs: dict[Buffer, Columns] = {}
+        for index in reversed(range(len(ranges))):
+            span = ranges[index]
+            if conflict := self._widen(span, needs):
+                return conflict
+            for operand in span.kernel.operands:
+                buffer = operand.buffer
+                if buffer not in self.inner:
+                    outer[buffer].append((index, operand))
+                    continue
+                used = _columns(span, index, operand, self.inner[buffer])
+                if used is None:
+                    return Conflict("a halo is needed along a dynamic size")
+                inner[buffer] = used.cover(inner.get(buffer, used))
+                if operand.use & READ:
+                    needs[buffer] = used.cover(needs.get(buffer, used))
+        units = _units(ranges)
+        if units is None:
+            return Conflict("the ops' sizes are not known to match")
+        proof = Proof(ranges, inner, outer, units)
+        return self._check_outer(proof) or proof
+
+    def columns(self, proof: Proof, buffer: Buffer) -> Columns | None:
+        """The columns of an outer buffer, if no two slices use the same element."""
+        uses, count = proof.outer[buffer], self._count(buffer)
+        index, leader = uses[0]
+        period = count and period_of(leader.indexing, proof.ranges[index].loop, count)
+        origins = {
+            o.indexing.window.offset - constant_part(o.indexing.window.offset) for _, o in uses
+        }
+        if not period or len(origins) > 1:
+            return None
+        total = None
+        for index, operand in uses:
+            used = _columns(proof.ranges[index], index, operand, period)
+            if used is None or (total and total.advance != used.advance):
+                return None
+            total = used.cover(total or used)
+        return total if total and total.high <= total.low else None
+
+    def _pace(self, buffer: Buffer) -> tuple[Size, Size, Fraction] | None:
+        """The period of a buffer, and the stride and rate of one kernel of the group on it."""
+        count = self._count(buffer)
+        for cut in self.cuts.values():
+            for operand in cut.kernel.operands:
+                if operand.buffer is buffer:
+                    period = count and period_of(operand.indexing, cut.loop, count)
+                    band = band_of(operand.indexing, cut.loop, period) if period else None
+                    return (period, band.stride, cut.rate) if period and band else None
+        return None
+
+    def _follow(
+        self,
+        step: Step,
+        kernel: Sliceable,
+        buffer: Buffer,
+        period: Size,
+        stride: Size,
+        rate: Fraction,
+    ) -> bool:
+        if buffer in kernel.gathered:
+            return False
+        for operand in kernel.operands:
+            if operand.buffer is not buffer:
+                continue
+            known = self.cuts.get(step)
+            loop = known.loop if known else loop_across(operand.indexing, period)
+            band = None if loop is None else band_of(operand.indexing, loop, period)
+            factor = band and ratio(stride, band.stride)
+            if loop is None or not factor or not isinstance(operand.indexing.window.offset, int):
+                return False
+            if known is None and not kernel.may_cut(loop):
+                return False
+            if self.cuts.setdefault(step, Cut(kernel, loop, rate * factor)).rate != rate * factor:
+                return False
+        return step in self.cuts
+
+    def _widen(self, span: Range, needs: Mapping[Buffer, Columns]) -> Conflict | None:
+        """Make a kernel compute all that later kernels read of its inner outputs."""
+        kernel = span.kernel
+        wanted, outer = [], None
+        for operand in kernel.outputs:
+            if operand.buffer not in self.inner:
+                outer = operand.buffer
+                continue
+            band = band_of(operand.indexing, span.loop, self.inner[operand.buffer])
+            if band is None or band.overhang > 0:
+                return Conflict("two iterations of an op write the same element")
+            if not _reads_in_step(kernel, operand):
+                return Conflict("an op reads its own output at other places")
+            if need := needs.get(operand.buffer):
+                wanted.append(_iterations(band, need))
+        span.is_anchor = outer is not None or kernel.kernel.body.aborts
+        if span.is_anchor or not wanted:
+            wanted.append((0, 0))
+        span.low, span.high = min(low for low, _ in wanted), max(high for _, high in wanted)
+        if (span.low or span.high) and (outer or kernel.kernel.tiles):
+            return Conflict("an op that cannot be repeated would need a halo", outer)
+        return None
+
+    def _check_outer(self, proof: Proof) -> Conflict | None:
+        """Slices run out of the original order, so none may touch what another writes."""
+        gathered = [buffer for span in proof.ranges for buffer in span.kernel.gathered]
+        exposed = {buffer for buffer in (*proof.outer, *gathered) if buffer.is_exposed}
+        for buffer, uses in proof.outer.items():
+            if not any(operand.use & WRITE for _, operand in uses):
+                continue
+            if buffer in gathered:
+                return Conflict("a body loads from a buffer that is still being written")
+            if buffer.is_exposed and len(exposed) > 1:
+                return Conflict("an output may overlap an input; mark it llvm.noalias if it cannot")
+            span = proof.ranges[uses[0][0]]
+            accumulates = len(uses) == 1 and span.kernel.reduces(span.loop)
+            if not accumulates and self.columns(proof, buffer) is None:
+                return Conflict("a slice would use what another slice writes", buffer)
+        return None
+
+
+def _reads_in_step(kernel: Sliceable, output: Operand) -> bool:
+    return all(o.indexing == output.indexing for o in kernel.operands if o.buffer is output.buffer)
+
+
+def _iterations(band: Band, need: Columns) -> tuple[int, int]:
+    """The `low` and `high` of the iterations whose bands meet the needed columns."""
+    stride = estimate(band.stride)
+    low = (need.low - band.start - band.overhang) // stride
+    return low, -((band.start - need.high) // stride)
+
+
+def _columns(span: Range, index: int, operand: Operand, period: Size) -> Columns | None:
+    band = band_of(operand.indexing, span.loop, period)
+    if band is None:
+        return None
+    low, high = band.stride * span.low, band.stride * span.high
+    if not (isinstance(low, int) and isinstance(high, int)):
+        return None
+    advance = band.stride * span.rate
+    return Columns(
+        period, advance, band.start + low, band.start + high + band.overhang, index, index
+    )
+
+
+def _units(ranges: list[Range]) -> Size | None:
+    """Enough for every anchor. Dynamic sizes must all match exactly, as they are not clipped."""
+    extents = [(span, span.kernel.extents[span.loop]) for span in ranges]
+    if all(isinstance(extent, int) for _, extent in extents):
+        counts = [-(-estimate(n) // span.rate) for span, n in extents if span.is_anchor]
+        return max(counts, default=None)
+    exact = {divide(n, span.rate) if span.low == span.high == 0 else None for span, n in extents}
+    return exact.pop() if len(exact) == 1 else None

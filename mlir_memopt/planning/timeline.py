@@ -1,0 +1,127 @@
+"""A block as a sequence of steps with live bytes, in which a run can be tried as one loop."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.dependences import Step
+
+
+class Gathering(NamedTuple):
+    """How the steps among a group's make way, so that the group's are adjacent."""
+
+    first: int
+    last: int
+    before: list[Step]
+    after: list[Step]
+
+
+class Obstacle(NamedTuple):
+    """A step that must follow one step of a group and precede another."""
+
+    step: Step
+
+
+class Timeline:
+    """Places keep their numbers: a loop takes the place of one step and empties the others."""
+
+    def __init__(self, steps: list[Step], base: int) -> None:
+        self.steps: list[Step | None] = list(steps)
+        self.places = {step: place for place, step in enumerate(steps)}
+        self.users: dict[Buffer, list[Step]] = defaultdict(list)
+        for step in steps:
+            for buffer in step.keeps:
+                self.users[buffer].append(step)
+        self.spans = {
+            buffer: (self.places[users[0]], self.places[users[-1]])
+            for buffer, users in self.users.items()
+        }
+        changes = [base] + [0] * len(steps)
+        for buffer, (first, last) in self.spans.items():
+            changes[first] += buffer.weight
+            changes[last + 1] -= buffer.weight
+        self.levels = [a + step.extra for a, step in zip(accumulate(changes), steps, strict=False)]
+
+    def live_near(self, place: int, reach: int) -> list[Buffer]:
+        """The buffers that are live at `place` and used within `reach` of it, largest first."""
+        near = filter(None, self.steps[max(0, place - reach) : place + reach])
+        buffers = dict.fromkeys(buffer for step in near for buffer in step.keeps)
+        live = [b for b in buffers if self.spans[b][0] <= place <= self.spans[b][1]]
+        return sorted(live, key=lambda buffer: -buffer.weight)
+
+    def gather(self, group: Collection[Step]) -> Gathering | Obstacle:
+        """What the group needs goes before it, and all else after."""
+        places = [self.places[step] for step in group]
+        first, last = min(places), max(places)
+        steps = list(filter(None, self.steps[first : last + 1]))
+        needed = _linked(reversed(steps), group)
+        before = [step for step in steps if step in needed]
+        if before:
+            dependent = _linked(steps, group)
+            for step in before:
+                if step in dependent:
+                    return Obstacle(step)
+        after = [step for step in steps if step not in needed and step not in group]
+        return Gathering(first, last, before, after)
+
+    def levels_with(self, gathering: Gathering, loop: Step) -> list[int]:
+        """The live bytes at the steps before, at the loop, and at the steps after."""
+        order = [*gathering.before, loop, *gathering.after]
+        changes = [self._passing_through(gathering)] + [0] * len(order)
+        for buffer, (first, last) in self._spans_in(gathering, order).items():
+            changes[max(first - gathering.first, 0)] += buffer.weight
+            changes[min(last - gathering.first + 1, len(order))] -= buffer.weight
+        return [level + step.extra for level, step in zip(accumulate(changes), order, strict=False)]
+
+    def commit(self, gathering: Gathering, loop: Step) -> None:
+        order = [*gathering.before, loop, *gathering.after]
+        empty = gathering.last - gathering.first + 1 - len(order)
+        levels = self.levels_with(gathering, loop)
+        self.spans.update(self._spans_in(gathering, order))
+        places = slice(gathering.first, gathering.last + 1)
+        self.steps[places] = [*order, *[None] * empty]
+        self.levels[places] = levels + [0] * empty
+        self.places.update((step, gathering.first + i) for i, step in enumerate(order))
+        for buffer in loop.keeps:
+            self.users[buffer] = [loop]  # Enough to stop any other loop from taking it inside.
+
+    def _passing_through(self, gathering: Gathering) -> int:
+        """The bytes that are live over all of the span, and not used in it."""
+        first = gathering.first
+        steps = list(filter(None, self.steps[first : gathering.last + 1]))
+        used = {buffer for step in steps for buffer in step.keeps}
+        live = sum(buffer.weight for buffer in used if self.spans[buffer][0] <= first)
+        return self.levels[first] - steps[0].extra - live
+
+    def _spans_in(self, gathering: Gathering, order: list[Step]) -> dict[Buffer, tuple[int, int]]:
+        spans: dict[Buffer, tuple[int, int]] = {}
+        for place, step in enumerate(order, gathering.first):
+            for buffer in step.keeps:
+                first, last = self.spans[buffer]
+                if buffer in spans:
+                    first = spans[buffer][0]
+                elif first >= gathering.first:
+                    first = place
+                spans[buffer] = first, last if last > gathering.last else place
+        return spans
+
+
+def _linked(steps: Iterable[Step], group: Collection[Step]) -> set[Step]:
+    """The other steps that, in this order, cannot pass some earlier step of the group."""
+    reads: set[Hashable] = set()
+    writes: set[Hashable] = set()
+    linked = set()
+    for step in steps:
+        if step not in group:
+            if (
+                writes.isdisjoint(step.reads)
+                and writes.isdisjoint(step.writes)
+                and reads.isdisjoint(step.writes)
+            ):
+                continue
+            linked.add(step)
+        reads |= step.reads
+        writes |= step.writes
+    return linked
