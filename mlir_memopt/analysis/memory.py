@@ -46,7 +46,7 @@ class Memory:
         shared = find_shared(self.buffers, self.fences)
         for buffer in self.buffers:
             buffer.is_exposed = not buffer.is_constant and (
-                buffer.escape is not None or buffer in shared or not self._is_own(buffer)
+                buffer.escape is not None or buffer in shared or not self.is_own(buffer)
             )
             classify(buffer, self.roots, self.windows)
             if buffer.pinned and buffer.frees:
@@ -157,7 +157,8 @@ class Memory:
         exposed = (buffer for buffer in self.buffers if buffer.is_exposed)
         return sorted((access for b in exposed for access in b.accesses), key=position_of)
 
-    def _is_own(self, buffer: Buffer) -> bool:
+    def is_own(self, buffer: Buffer) -> bool:
+        """Whether no other root of the function can overlap the buffer, unless it escapes."""
         if buffer.origin is Origin.ARGUMENT:
             index = buffer.value.index
             return any(self.function.argument_has(index, name) for name in _EXCLUSIVE)

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin, Summary
 from mlir_memopt.analysis.kernels import Kernel, Kernels
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.model.flow import forwarded
+from mlir_memopt.model.gpu import launch_around, runs_on_gpu
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import ANYTHING, ESCAPE, FREE, READ, WRITE, Kind
 from mlir_memopt.model.sizes import Size, product, total
@@ -186,10 +188,11 @@ class Trace:
         """Space 3 means workgroup memory only in GPU code."""
         if value.type.space != "3":
             return value.type.space in WORKGROUP_SPACES
-        op = value.home.parent
-        while op is not self._function.op and op.name != "gpu.launch":
-            op = op.block.parent
-        return op.name.startswith("gpu.")
+        return launch_around(value.home) is not None or self._runs_on_gpu
+
+    @cached_property
+    def _runs_on_gpu(self) -> bool:
+        return runs_on_gpu(self._function)
 
     def _bytes(self, value: Value) -> Size | None:
         memref = value.type

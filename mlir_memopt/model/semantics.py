@@ -118,12 +118,15 @@ _GROUPS = {
     """scf.yield scf.condition affine.yield memref.alloca_scope.return cf.br cf.cond_br
     cf.switch""": Semantics(Kind.YIELD),
     "func.return gpu.return": Semantics(Kind.RETURN),
+    # The source is read until a later wait. `analysis.workgroup` looks for that of the target.
+    "nvgpu.device_async_copy": Semantics(Kind.ACCESS, ANYTHING, {0: WRITE}, fence=True),
     """async.await gpu.barrier gpu.printf vector.print nvgpu.device_async_create_group
     nvgpu.device_async_wait""": Semantics(Kind.ACCESS, ANYTHING, fence=True),
     """linalg.index linalg.yield affine.apply affine.min affine.max affine.linearize_index
     affine.delinearize_index scf.reduce scf.reduce.return scf.forall.in_parallel func.constant
     memref.atomic_yield async.yield gpu.terminator gpu.thread_id gpu.block_id gpu.block_dim
-    gpu.grid_dim gpu.global_id gpu.lane_id gpu.subgroup_id gpu.subgroup_size""": PURE,
+    gpu.grid_dim gpu.global_id gpu.lane_id gpu.subgroup_id gpu.subgroup_size nvgpu.mma.sync
+    amdgpu.mfma""": PURE,
 }
 
 TABLE = {name: semantics for names, semantics in _GROUPS.items() for name in names.split()}

@@ -1,0 +1,25 @@
+"""Tells GPU code from host code."""
+
+from mlir_memopt.model.records import Block, Function, Op
+
+_DEVICE_ONLY = ("gpu.barrier", "gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.lane_id")
+
+
+def launch_around(block: Block) -> Op | None:
+    """The `gpu.launch` that holds a block. One that returns a token counts as an unknown op."""
+    around = block.concurrent
+    while around and around.parent.name != "gpu.launch":
+        around = around.parent.block.concurrent
+    unknown = block.opaque
+    while unknown and unknown.name != "gpu.launch":
+        unknown = unknown.block.opaque
+    return around.parent if around else unknown
+
+
+def runs_on_gpu(function: Function) -> bool:
+    """Whether the whole body is GPU code. Some compilers write their kernels as `func.func`."""
+    return function.op.name == "gpu.func" or any(
+        (op.name in _DEVICE_ONLY or op.name.startswith("nvgpu.device_async"))
+        and not launch_around(op.block)
+        for op in function.ops
+    )
