@@ -60,8 +60,8 @@ class ThreadShapes:
                 shares = [_Share(count, op, is_made) for count in counts]
                 (made if is_made else needed).append((value.handle, shares))
         for offers in (made, needed):
-            for handle, shares in offers:
-                self._meet(handle, shares, is_need=offers is needed)
+            for handle, offer in offers:
+                self._meet(handle, offer, is_need=offers is needed)
             self._settle()
         # A reduction works on any shape, so it decides only what nothing else did.
         for op in function.ops:
