@@ -1,3 +1,50 @@
-"""See where an MLIR program's memory goes, and rewrite it to need far less."""
+"""See where an MLIR program's memory goes, and rewrite it to need far less.
+
+The names in `__all__`, and `mlir_memopt.lit`, are the public API. All else may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mlir_memopt.analysis.slices import backward_slice, forward_slice
+    from mlir_memopt.diagnostics import Diagnostic, MemoptError
+    from mlir_memopt.model.declarations import declare_op
+    from mlir_memopt.passes.base import Pass, option
+    from mlir_memopt.pipeline import add_pass, optimize, run_pipeline
+    from mlir_memopt.report import FunctionReport, Report, analyze
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Diagnostic",
+    "FunctionReport",
+    "MemoptError",
+    "Pass",
+    "Report",
+    "add_pass",
+    "analyze",
+    "backward_slice",
+    "declare_op",
+    "forward_slice",
+    "optimize",
+    "option",
+    "run_pipeline",
+]
+
+# Imported on first use: lit suites start the commands thousands of times.
+_MODULES = {
+    "analysis.slices": ("backward_slice", "forward_slice"),
+    "diagnostics": ("Diagnostic", "MemoptError"),
+    "model.declarations": ("declare_op",),
+    "passes.base": ("Pass", "option"),
+    "pipeline": ("add_pass", "optimize", "run_pipeline"),
+    "report": ("FunctionReport", "Report", "analyze"),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

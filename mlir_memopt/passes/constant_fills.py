@@ -25,9 +25,9 @@ def fill_instead_of_copying(rewriter: Rewriter, remarks: Remarks) -> None:
                 remarks.did(op, "filled a copy of the constant {} directly", source)
                 rewriter.builder(op).fill(scalar, kernel.operands[1])
                 rewriter.editor.erase(op)
-        if scalar and (write := memory.access(kernel, kernel.outputs[0])):
-            if not write.buffer.tangled and memory.sets_everything(write):
-                constants[write.buffer] = op, scalar
+        write = memory.access(kernel, kernel.outputs[0]) if scalar else None
+        if scalar and write and not write.buffer.tangled and memory.sets_everything(write):
+            constants[write.buffer] = op, scalar
 
 
 def _covers_target(move: Kernel) -> bool:
@@ -47,30 +47,33 @@ def refill_before_uses(rewriter: Rewriter, remarks: Remarks) -> None:
     memory = rewriter.refresh()
     filled = (memory.root(kernel.operands[-1]) for kernel in memory.kernels if kernel.fill_value)
     for buffer in dict.fromkeys(filled):
-        if buffer is None or buffer.tangled:
-            continue
-        constant: tuple[Op, Value] | None = None
-        previous = buffer.op
-        for step, group in groupby(buffer.accesses, lambda access: step_of(buffer.home, access.op)):
-            accesses = list(group)
-            write = accesses[0]
-            replaces = len(accesses) == 1 and write.op is step and memory.sets_everything(write)
-            uses_contents = not replaces and any(a.use & (READ | WRITE) for a in accesses)
-            if constant and uses_contents and _work_between(previous, step):
-                remarks.did(step, "refilled {} here rather than hold it", buffer)
-                rewriter.builder(step, constant[0]).fill(constant[1], buffer.value)
-            if any(access.use & WRITE for access in accesses):
-                scalar = write.kernel.fill_value if replaces and write.kernel else None
-                constant = (step, scalar) if scalar else None
-            if replaces or uses_contents:
-                previous = step
+        if buffer and not buffer.tangled:
+            _refill(rewriter, remarks, buffer)
+
+
+def _refill(rewriter: Rewriter, remarks: Remarks, buffer: Buffer) -> None:
+    memory = rewriter.memory
+    constant: tuple[Op, Value] | None = None
+    previous = buffer.op
+    for step, group in groupby(buffer.accesses, lambda access: step_of(buffer.home, access.op)):
+        accesses = list(group)
+        write = accesses[0]
+        replaces = len(accesses) == 1 and write.op is step and memory.sets_everything(write)
+        uses_contents = not replaces and any(access.use & (READ | WRITE) for access in accesses)
+        if constant and uses_contents and _work_between(previous, step):
+            remarks.did(step, "refilled {} here rather than hold it", buffer)
+            rewriter.builder(step, constant[0]).fill(constant[1], buffer.value)
+        if any(access.use & WRITE for access in accesses):
+            scalar = write.kernel.fill_value if replaces and write.kernel else None
+            constant = (step, scalar) if scalar else None
+        if replaces or uses_contents:
+            previous = step
 
 
 def _work_between(earlier: Op, later: Op) -> bool:
     op = earlier.next
     while op is not None and op is not later:
-        if op.kind in (Kind.CALL, Kind.STRUCTURED) or op.regions:
-            if op.name != "linalg.fill":
-                return True
+        if (op.kind in (Kind.CALL, Kind.STRUCTURED) or op.regions) and op.name != "linalg.fill":
+            return True
         op = op.next
     return False

@@ -40,6 +40,13 @@ class Session:
         self._program = None
 
     @contextmanager
+    def on_clone(self) -> Iterator["Session"]:
+        """A silent session, already `working`, on a copy that is thrown away."""
+        trial = Session(self.operation.clone(False), lambda diagnostic: None)
+        with trial.working():
+            yield trial
+
+    @contextmanager
     def working(self) -> Iterator[None]:
         """Enter the IR's context, allow for deep nesting, and pause the garbage collector.
 

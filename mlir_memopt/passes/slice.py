@@ -30,7 +30,7 @@ class Slice(FunctionPass):
     name = "memopt-slice"
 
     budget: int | None = option(None, "stop as soon as the peak is this low", parse_bytes)
-    min_slice_bytes: int = option(MIN_SLICE_BYTES, "the least size of a loop's largest slice")
+    min_slice_bytes: int = option(MIN_SLICE_BYTES, "the least size of a slice", parse_bytes)
     max_work: float = option(10.0, "percent of a loop's work that recomputing halos may add")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
+from typing import Literal
 
 from mlir_memopt.bindings import Bindings, Handle, bindings_of
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
@@ -9,6 +10,7 @@ from mlir_memopt.passes.base import Pass
 from mlir_memopt.pipeline.runner import Runner
 from mlir_memopt.pipeline.steps import PythonStep, Step, is_native, resolve
 from mlir_memopt.pipeline.text import Invocation, parse_pipeline
+from mlir_memopt.units import parse_bytes
 
 # One op of each dialect that the passes may need although the module does not use it.
 _NEEDED_OPS = ("affine.apply", "bufferization.dealloc", "cf.br", "linalg.fill", "scf.for")
@@ -35,6 +37,24 @@ def run_pipeline(module: Handle, pipeline: str, *, remarks: bool = False) -> lis
         first, *rest = *earlier, failure.diagnostic
         raise MemoptError(first.message, first.location, (*first.notes, *rest)) from None
     return diagnostics
+
+
+def optimize(
+    module: Handle,
+    *,
+    budget: int | str | None = None,
+    restructure: bool = True,
+    arena: Literal["heap", "global", "argument"] = "heap",
+    remarks: bool = False,
+) -> list[Diagnostic]:
+    """Run `memopt-pipeline` on a module in place, and return its warnings and remarks.
+
+    `budget` is in bytes, or text such as "4MiB". Raises `MemoptError` if it cannot be met.
+    """
+    options = f"restructure={str(restructure).lower()} arena={arena}"
+    if budget is not None:
+        options += f" budget={parse_bytes(str(budget))}"
+    return run_pipeline(module, f"memopt-pipeline{{{options}}}", remarks=remarks)
 
 
 def add_pass(

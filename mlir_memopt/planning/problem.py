@@ -30,7 +30,7 @@ def most_live(items: Sequence[Item]) -> int:
 
 
 def check_plan(items: Sequence[Item], plan: Plan) -> None:
-    """Raise unless all items are aligned, in bounds and apart while live. Shares no planner code."""
+    """Raise unless all items are aligned, in bounds, and apart while they are live."""
     events = []
     for item, offset in zip(items, plan.offsets, strict=True):
         if offset % item.alignment or not 0 <= offset <= plan.size - item.size:

@@ -21,6 +21,14 @@ class Profile:
     def peak(self) -> int:
         return self._highest[1]
 
+    @property
+    def peak_position(self) -> int:
+        """The first position at the peak."""
+        node = 1
+        while node < self._leaves:
+            node = 2 * node + (self._highest[2 * node + 1] > self._highest[2 * node])
+        return node - self._leaves
+
     def add(self, first: int, last: int, amount: int) -> None:
         if first > last:
             return

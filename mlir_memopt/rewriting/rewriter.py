@@ -80,6 +80,12 @@ class Rewriter:
             self.editor.set_operand(access.op, access.operand, view)
         return view
 
+    def clone_kernel(self, kernel: Kernel, before: Op) -> Kernel:
+        op, kernels = self.editor.clone(kernel.op, before=before), self.program.kernels
+        clone = kernels.of_nest(op, self.memory.scalars) if kernel.tiles else kernels.of(op)
+        assert clone is not None
+        return clone
+
     def set_kernel_operand(self, kernel: Kernel, index: int, value: Value) -> None:
         core = kernel.core
         if tile := kernel.tile_of(core.operands[index]):

@@ -71,16 +71,11 @@ class _Slice:
                 views[number] = self._subview(value, span, indexing, begin, count)
         shift = self._builder.index(begin) if original.body.reads_indices and begin != 0 else None
 
-        clone = rewriter.editor.clone(original.op, before=self._builder.before)
-        kernels = rewriter.program.kernels
-        kernel = (
-            kernels.of_nest(clone, rewriter.memory.scalars) if original.tiles else kernels.of(clone)
-        )
-        assert kernel is not None
+        kernel = rewriter.clone_kernel(original, self._builder.before)
         for number, view in views.items():
             rewriter.set_kernel_operand(kernel, number, view)
         if shift:
-            self._shift_indices(clone, span.loop, shift)
+            self._shift_indices(kernel.op, span.loop, shift)
         if kernel.tiles and span.loop in kernel.tiles:
             self._shorten_tile_loop(kernel, span.loop, estimate(count))
 

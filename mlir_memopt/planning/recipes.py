@@ -1,0 +1,142 @@
+"""Chooses the buffers to drop at the peak, and the ops that make them again when needed."""
+
+from bisect import bisect_left, insort
+from dataclasses import dataclass, field
+
+from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.dependences import Dependences
+from mlir_memopt.analysis.sliceable import Sliceable
+from mlir_memopt.model.records import Block
+from mlir_memopt.model.semantics import WRITE
+from mlir_memopt.planning.profile import Change, Profile
+from mlir_memopt.planning.timeline import Timeline
+
+_MAX_KERNELS = 16
+_MAX_PEAKS = 24
+"""Each new peak costs a look at every buffer."""
+
+
+@dataclass
+class Recipe:
+    """Makes `buffer` again just before step `place`, as it was left at step `dropped`."""
+
+    buffer: Buffer
+    dropped: int
+    place: int
+    kernels: dict[int, Sliceable] = field(default_factory=dict)
+    """The steps to repeat, by place."""
+    temporaries: list[Buffer] = field(default_factory=list)
+    """Their other outputs, which are needed only on the way."""
+    inputs: list[Buffer] = field(default_factory=list)
+
+    @property
+    def work(self) -> int:
+        return sum(kernel.work for kernel in self.kernels.values())
+
+
+class Recipes:
+    """Plans for one block. It changes no IR."""
+
+    def __init__(self, dependences: Dependences, block: Block, smallest: int) -> None:
+        self.timeline = timeline = Timeline(*dependences.steps(block))
+        self.reasons: dict[Buffer, str] = {}
+        self.steps = list(filter(None, timeline.steps))
+        self.profile = Profile(timeline.levels)
+        self._dependences = dependences
+        self._memory = dependences.memory
+        self._uses = {b: [timeline.places[s] for s in steps] for b, steps in timeline.users.items()}
+        self._candidates = [b for b in self._uses if b.weight >= smallest and not b.tangled]
+        self._dropped: dict[Buffer, Recipe] = {}
+
+    def choose(self, work: float, target: int) -> list[Recipe]:
+        """The recipes, within this much work, up to the last one that lowered the peak."""
+        chosen: list[Recipe] = []
+        lowest, useful = self.profile.peak, 0
+        for _ in range(_MAX_PEAKS):
+            place, count = self.profile.peak_position, len(chosen)
+            recipes = filter(None, (self._recipe(buffer, place) for buffer in self._candidates))
+            for guess in sorted(recipes, key=lambda recipe: recipe.work / recipe.buffer.weight):
+                if self.profile.peak <= target or self.profile.peak_position != place:
+                    break
+                recipe = self._recipe(guess.buffer, place)  # Earlier choices may have changed it.
+                if recipe and recipe.work > work:
+                    self.reasons[recipe.buffer] = "recomputing it would pass the cap on added work"
+                elif recipe and self._adopt(recipe):
+                    chosen.append(recipe)
+                    work -= recipe.work
+                    if self.profile.peak < lowest:
+                        lowest, useful = self.profile.peak, len(chosen)
+            if len(chosen) == count:
+                break
+        return chosen[:useful]
+
+    def _recipe(self, buffer: Buffer, peak: int) -> Recipe | None:
+        uses = self._uses[buffer]
+        later = bisect_left(uses, peak)
+        if buffer in self._dropped or not 0 < later < len(uses) or uses[later] == peak:
+            return None
+        recipe = Recipe(buffer, uses[later - 1], uses[later])
+        made: dict[Buffer, int] = {}
+        if self._make(recipe, buffer, recipe.place, made) and self._is_consistent(recipe, made):
+            recipe.temporaries = [other for other in made if other is not buffer]
+            return recipe
+        self.reasons[buffer] = "no short run of pure ops makes it from what is still at hand"
+        return None
+
+    def _make(self, recipe: Recipe, buffer: Buffer, place: int, made: dict[Buffer, int]) -> bool:
+        """Add the steps that give `buffer` what it held before `place`."""
+        if buffer not in self._uses or buffer.tangled or len(self._uses[buffer]) > 8 * _MAX_KERNELS:
+            return False
+        made[buffer] = max(made.get(buffer, 0), place)
+        for use in self._uses[buffer][: bisect_left(self._uses[buffer], place)]:
+            if buffer not in self.steps[use].writes or use in recipe.kernels:
+                continue
+            kernel = Sliceable.of(self.steps[use].op, self._dependences)
+            if not (kernel and kernel.kernel.is_pure) or len(recipe.kernels) == _MAX_KERNELS:
+                return False
+            recipe.kernels[use] = kernel
+            for operand in kernel.operands:
+                source = operand.buffer
+                if source is buffer:
+                    continue
+                if (
+                    operand.use & WRITE
+                    or source in made
+                    or not self._is_at_hand(source, use, recipe)
+                ):
+                    if not self._make(recipe, source, use + bool(operand.use & WRITE), made):
+                        return False
+                elif source not in recipe.inputs:
+                    recipe.inputs.append(source)
+        return True
+
+    def _is_consistent(self, recipe: Recipe, made: dict[Buffer, int]) -> bool:
+        """A buffer is either made again for all its readers, or for none."""
+        return bool(recipe.kernels) and made.keys().isdisjoint(recipe.inputs)
+
+    def _is_at_hand(self, source: Buffer, read: int, recipe: Recipe) -> bool:
+        """Whether it is unchanged since step `read`, and live anyway or cheap to hold."""
+        positions = self.steps[read].op.end, self.steps[recipe.place].op.start - 1
+        if self._memory.is_written(source, *positions):
+            return False
+        if source.pinned or source not in self._uses:
+            return True
+        if gone := self._dropped.get(source):
+            return (
+                recipe.place <= gone.dropped or gone.place < recipe.place <= self._uses[source][-1]
+            )
+        return self._uses[source][-1] >= recipe.place or source.weight * 8 <= recipe.buffer.weight
+
+    def _adopt(self, recipe: Recipe) -> bool:
+        place = recipe.place
+        held = [source for source in recipe.inputs if source in self._uses and not source.pinned]
+        changes: list[Change] = [(recipe.dropped + 1, place - 1, -recipe.buffer.weight)]
+        changes += [(self._uses[source][-1] + 1, place, source.weight) for source in held]
+        changes += [(place, place, temporary.weight) for temporary in recipe.temporaries]
+        if not self.profile.try_changes(changes, self.profile.peak):
+            self.reasons[recipe.buffer] = "recomputing it would raise the peak"
+            return False
+        self._dropped[recipe.buffer] = recipe
+        for source in held:
+            insort(self._uses[source], place)
+        return True
