@@ -41,7 +41,7 @@ def _owns_all_it_makes_and_returns(memory: Memory) -> bool:
 def _has_tensors(root: Handle) -> bool:
     """Whether a function takes or returns a tensor, or a tensor is made from nothing."""
     ir = bindings_of(root).ir
-    found = []
+    found: list[Handle] = []
 
     def visit(op: Handle) -> Handle:
         name = op.name

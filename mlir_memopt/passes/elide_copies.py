@@ -24,5 +24,5 @@ def is_plain_copy(memory: Memory, kernel: Kernel) -> bool:
     if not kernel.is_move or kernel.maps is None or kernel.maps[0] != kernel.maps[1]:
         return False
     target, window = memory.root(kernel.operands[1]), memory.windows.of(kernel.operands[1])
-    whole = target and memory.windows.of(target.value)
+    whole = memory.windows.of(target.value) if target else None
     return window is None or whole is None or window.count == whole.count

@@ -83,7 +83,7 @@ def _frees_first(graph: Graph) -> list[int]:
             continue
         is_done[step] = True
         order.append(step)
-        changed = []
+        changed: list[int] = []
         for buffer in needs[step]:
             is_live[buffer] = True
             users[buffer] -= 1
