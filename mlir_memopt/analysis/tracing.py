@@ -8,7 +8,7 @@ from mlir_memopt.analysis.buffers import Access, Buffer, Origin, Summary
 from mlir_memopt.analysis.kernels import Kernel, Kernels
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.model.flow import forwarded
-from mlir_memopt.model.gpu import launch_around, runs_on_gpu
+from mlir_memopt.model.gpu import launch_around, runs_on_gpu, workgroup_attributions
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import ANYTHING, ESCAPE, FREE, READ, WRITE, Kind
 from mlir_memopt.model.sizes import Size, product, total
@@ -147,18 +147,14 @@ class Trace:
 
     def _add_arguments(self, op: Op, origin: Origin) -> None:
         """Roots for the entry arguments of `op`. Those of GPU code include its attributions."""
-        first_attribution = len(op.body.arguments) if op.regions[0] else 0
-        if op.name == "gpu.func":
-            first_attribution = len(op.attribute("function_type").value.inputs)
-        elif op.name == "gpu.launch":
-            first_attribution = 0
+        shared = workgroup_attributions(op)
         for region in op.regions:
             for argument in region[0].arguments if region else ():
-                if argument.memref:
-                    is_attribution = op.name.startswith("gpu.") and (
-                        argument.index >= first_attribution
-                    )
-                    self._add_root(argument, Origin.STACK if is_attribution else origin)
+                if argument.memref and shared is not None and argument.index >= shared.start:
+                    is_shared = argument.index in shared
+                    self._add_root(argument, Origin.WORKGROUP if is_shared else Origin.STACK)
+                elif argument.memref:
+                    self._add_root(argument, origin)
 
     def _add_unknown(self, result: Value, op: Op) -> None:
         self._add_root(result, Origin.UNKNOWN)

@@ -23,3 +23,15 @@ def runs_on_gpu(function: Function) -> bool:
         and not launch_around(op.block)
         for op in function.ops
     )
+
+
+def workgroup_attributions(op: Op) -> range | None:
+    """Which arguments of a kernel's body are workgroup attributions. Private ones follow them."""
+    if op.name == "gpu.func":
+        first = len(op.attribute("function_type").value.inputs)
+    elif op.name == "gpu.launch":
+        first = sum(argument.memref is None for argument in op.body.arguments)
+    else:
+        return None
+    count = op.attribute("workgroup_attributions")
+    return range(first, first + (0 if count is None else count.value))

@@ -1,9 +1,11 @@
 """`memopt-inplace`: an element-wise op writes over an input that dies there."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import DONATE, Access, Buffer, Origin
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import READ, WRITE, Kind
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
@@ -16,6 +18,7 @@ class InPlace(FunctionPass):
     name = "memopt-inplace"
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        _reopen_choices(rewriter)
         memory = rewriter.refresh()
         hosts: dict[Buffer, Buffer] = {}
         taken: set[Buffer] = set()
@@ -33,6 +36,48 @@ class InPlace(FunctionPass):
             if host.origin is Origin.HEAP:
                 rewriter.align(host, result.stated_alignment)
             rewriter.share(result, result.accesses[0].op, host.value)
+
+
+def _reopen_choices(rewriter: Rewriter) -> None:
+    """Give an op that already works in place a result of its own, if an older input dies there.
+
+    It is then written over one of the two, so the peak stays. See `_dying_input` for why.
+    """
+    memory = rewriter.refresh()
+    cuts: dict[Buffer, list[Op]] = defaultdict(list)
+    for kernel in memory.kernels:
+        if kernel.body.inputs < 2 or len(kernel.outputs) != 1 or not kernel.is_pure:
+            continue
+        *inputs, result = map(memory.root, kernel.operands)
+        if (
+            result not in inputs
+            or not result
+            or result.tangled
+            or kernel.op.block is not result.home
+        ):
+            continue
+        has_older = any(
+            source
+            and not source.tangled
+            and source.accesses[-1].op is kernel.op
+            and source.accesses[0].op.start < result.accesses[0].op.start
+            and source.bytes == result.bytes
+            for source in inputs
+        )
+        write = memory.access(kernel, len(inputs)) if has_older else None
+        if write and memory.sets_everything(write):
+            visits = {
+                memory.visited(kernel, i) for i, b in enumerate((*inputs, result)) if b is result
+            }
+            if len(visits) == 1:
+                cuts[result].append(kernel.op)
+    for buffer, ops in cuts.items():
+        starts, root = set(ops), None
+        for access in buffer.accesses:
+            if access.op in starts and access.use & WRITE:
+                root = rewriter.editor.clone(buffer.op, before=access.op).result
+            if root:
+                rewriter.redirect(access, root, memory.window(access.value))
 
 
 def _why_not_a_result(memory: Memory, write: Access) -> str | None:

@@ -16,7 +16,7 @@ from mlir_memopt.units import parse_bytes
 
 MIN_SLICE_BYTES = 512
 
-_ROUNDS = 3
+_ROUNDS = 1
 """A later round slices within the loops of an earlier one, along another axis."""
 _WORTHWHILE = 0.95
 _SLACK = 1.02

@@ -88,7 +88,7 @@ class Builder:
         """A subview with unit steps, of a memref with a strided layout."""
         memref = source.type
         assert memref.strides is not None
-        moved = [pair for pair in zip(offsets, memref.strides, strict=True) if pair[0] != 0]
+        moved = [pair for pair in zip(offsets, memref.strides, strict=True) if 0 not in pair]
         offset = None
         if memref.offset is not None and all(stride is not None for _, stride in moved):
             offset = memref.offset + total(index * (stride or 0) for index, stride in moved)
