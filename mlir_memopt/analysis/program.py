@@ -7,6 +7,7 @@ from functools import cached_property
 from mlir_memopt.analysis.buffers import DONATE, Origin, Summary
 from mlir_memopt.analysis.kernels import Kernels
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.reentry import find_reentered
 from mlir_memopt.bindings import Handle
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import ANYTHING, COVER, FREE, UPDATE, Kind
@@ -26,7 +27,7 @@ class Program:
         self._callees: dict[Op, Function | None] = {}
         self._memories: dict[Function, Memory] = {}
         self._summaries: dict[Function, Summary] = {}
-        self._called: dict[Function, list[Function]] = {}
+        self.called: dict[Function, list[Function]] = {}
         self.callers: dict[Function, list[Function]] = {}
         """For a function, those that call it or take its address."""
         self.functions = self._callees_first()
@@ -67,24 +68,9 @@ class Program:
             self._summaries[function] = replace(summary, uses=(*summary.uses, UPDATE))
 
     @cached_property
-    def reentered(self) -> set[Function]:
-        """The functions that may be running twice at once, or be called through a pointer."""
-        found = {
-            callee
-            for function in self.functions
-            for op in function.ops
-            if op.name in _REFERENCES and (callee := self.callee(function, op))
-            if op.kind is not Kind.CALL
-            or op.block.concurrent
-            or not self.earlier_callee(function, op)
-        }
-        pending = list(found)
-        while pending:
-            for callee in self._called[pending.pop()]:
-                if callee not in found:
-                    found.add(callee)
-                    pending.append(callee)
-        return found
+    def reentered(self) -> dict[Function, str]:
+        """The functions that may be running twice at once or have unseen callers, and how."""
+        return find_reentered(self)
 
     def callee(self, caller: Function, call: Op) -> Function | None:
         """The function that is called, if its body is at hand."""
@@ -101,7 +87,7 @@ class Program:
 
     def _callees_first(self) -> list[Function]:
         functions = self.snapshot.functions
-        callees = self._called
+        callees = self.called
         for function in functions:
             function.renumber()
             references = (op for op in function.ops if op.name in _REFERENCES)

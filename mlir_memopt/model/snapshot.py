@@ -12,7 +12,7 @@ from mlir_memopt.model.semantics import (
 )
 from mlir_memopt.model.types import TypeReader
 
-_FUNCTIONS = ("func.func", "gpu.func")
+FUNCTIONS = ("func.func", "gpu.func")
 _LINALG_WITH_OWN_BODY = ("linalg.generic", "linalg.map", "linalg.reduce", "linalg.fill_rng_2d")
 
 
@@ -70,7 +70,7 @@ class Snapshot:
 
     def _find_functions(self, handle: Handle, scope: dict[str, Op]) -> None:
         name = handle.name
-        if name in _FUNCTIONS or name == "memref.global":
+        if name in FUNCTIONS or name == "memref.global":
             symbol = handle.attributes["sym_name"].value
             op = scope[symbol] = self.read(handle)
             if op.regions and op.regions[0]:

@@ -67,23 +67,26 @@ def why_not_in_arena(memory: Memory, buffer: Buffer) -> str | None:
     return None
 
 
-def arenas(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterator[Arena]:
-    """A static arena per scope and memory space, and one for each family of dynamic sizes."""
+def arenas(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterator[list[Arena]]:
+    """A static arena per scope and memory space, and one for each family of dynamic sizes.
+
+    Each comes as a list of alternatives, the one with the fewest allocations first.
+    """
     groups: dict[tuple[Block, str, Size], list[Buffer]] = defaultdict(list)
     for buffer in buffers:
         family = _family(buffer)
         if family is not None:
             scope = buffer.home.concurrent or memory.function.entry
             groups[scope, buffer.type.space, family].append(buffer)
+    results = [b for b in memory.managed if lend_results and b.returned and _family(b) == 1]
     for (scope, space, family), members in groups.items():
         if isinstance(family, Polynomial):
             arena = _dynamic(memory, scope, members, family)
             if _is_size_known_in_time(memory, arena):
-                yield arena
+                yield [arena]
         else:
-            results = [b for b in memory.managed if b.returned and b.type.space == space]
-            lent = [b for b in results if lend_results and b.home is scope and _family(b) == 1]
-            yield _static(memory, scope, members, lent)
+            lent = [b for b in results if b.home is scope and b.type.space == space]
+            yield [_static(memory, scope, members, lent), *_ending_early(memory, members, lent)]
 
 
 def _family(buffer: Buffer) -> Size | None:
@@ -113,6 +116,16 @@ def _static(memory: Memory, scope: Block, members: list[Buffer], results: list[B
             first = _first_step(memory, scope, [items.pop(guest) for guest in guests])
             loans.append(Loan(result, guests, first))
     return Arena(memory, scope, items, loans=loans)
+
+
+def _ending_early(memory: Memory, members: list[Buffer], results: list[Buffer]) -> list[Arena]:
+    """An arena that is freed before the results are made; what overlaps them stays on the heap."""
+    if not results:
+        return []
+    start = min(_item(memory, result).first for result in results)
+    early = {member: item for member in members if (item := _item(memory, member)).last < start}
+    is_most = len(members) > len(early) >= max(2, len(members) * 3 // 4)
+    return [Arena(memory, results[0].home, early)] if is_most else []
 
 
 def _dynamic(memory: Memory, scope: Block, members: list[Buffer], family: Size) -> Arena:

@@ -1,7 +1,7 @@
 """Keeps an arena, which lives longer than any of its buffers, from raising the peak."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from operator import add
 
@@ -15,81 +15,100 @@ from mlir_memopt.rewriting.rewriter import Rewriter
 _FRAGMENTATION = 1.1
 """How far above tight heap lifetimes an arena may peak. A real heap has gaps too."""
 
-
-@dataclass(frozen=True)
-class Ceiling:
-    """The peak that a function had before it was touched. An arena must not go above it."""
-
-    nominal: int
-    smallest: int
-    """With every dynamic size at 1."""
-    budget: int | None = None
-
-    @staticmethod
-    def of(rewriter: Rewriter, budget: int | None = None) -> "Ceiling":
-        program, memory = rewriter.program, rewriter.refresh()
-        nominal = smallest = max(levels(program, memory, written_lifetime))
-        if not all(isinstance(buffer.bytes, int) for buffer in memory.heap):
-            smallest = max(levels(program, memory, written_lifetime, _smallest))
-        return Ceiling(nominal, smallest, budget)
-
-    def admits(self, rewriter: Rewriter, earlier: list[Arena], arena: Arena) -> bool:
-        packed = [*earlier, arena]
-        tight, planned = _peaks(rewriter, packed, estimate)
-        # Run-time offsets are only worth it if they cost nothing.
-        allowed = min(self.nominal, tight * _FRAGMENTATION) if arena.unit == 1 else tight
-        if planned > allowed + _rounding(packed):
-            return False
-        if self.budget is not None:
-            return _peaks(rewriter, packed, estimate, padded=True)[1] <= self.budget
-        if self.smallest == self.nominal:
-            return True
-        return _peaks(rewriter, packed, _at_one)[1] <= self.smallest + _rounding(packed)
+_Scale = Callable[[Size, int], int]
+"""The bytes to count for a size and its alignment padding."""
 
 
-def _at_one(size: Size) -> int:
+def _nominal(size: Size, padding: int) -> int:
+    return estimate(size)
+
+
+def _smallest(size: Size, padding: int) -> int:
     return estimate(substitute(size, lambda symbol: 1))
 
 
-def _smallest(buffer: Buffer) -> int:
-    return _at_one(buffer.bytes or 0)
+def _requested(size: Size, padding: int) -> int:
+    return estimate(size) + padding
 
 
-def _rounding(packed: list[Arena]) -> int:
-    """The most that aligning the members can have cost."""
-    waste = 0
-    for arena in packed:
-        if arena.unit == 1 and arena.members:
-            alignment = arena.alignment
-            changes = sorted(
-                change
-                for span, member in zip(arena.spans, arena.members, strict=True)
-                if (extra := round_up(member.weight, alignment) - member.weight)
-                for change in ((span.first, extra), (span.last + 1, -extra))
-            )
-            waste += max(accumulate(extra for _, extra in changes), default=0)
-    return waste
+class Ceiling:
+    """Made before a function is touched, to remember its peak. Consulted once all else is done."""
 
+    def __init__(self, rewriter: Rewriter, budget: int | None = None) -> None:
+        self._rewriter = rewriter
+        self._budget = budget
+        memory = rewriter.refresh()
+        is_static = all(isinstance(buffer.bytes, int) for buffer in memory.heap)
+        scales = [_nominal] if is_static else [_nominal, _smallest]
+        self._original = {scale: max(self._measure(scale, as_written=True)) for scale in scales}
+        self._rounding = 0
 
-def _peaks(
-    rewriter: Rewriter, packed: list[Arena], measure: Callable[[Size], int], padded: bool = False
-) -> tuple[int, int]:
-    """The peak with tight heap lifetimes, and with these arenas."""
-    program, memory = rewriter.program, rewriter.memory
-    inside = {buffer for arena in packed for buffer in arena.buffers}
+    def choose(self, alternatives: Sequence[Arena]) -> Arena | None:
+        """The first that peaks lowest, if it peaks low enough. It then counts for later calls."""
+        if not alternatives:
+            return None
+        arena = min(alternatives, key=lambda each: max(self._with(each, _nominal)[1]))
+        rounding = self._rounding + _rounding(arena)
+        limits = {scale: peak + rounding for scale, peak in self._original.items()}
+        # Run-time offsets are only worth it if they cost nothing.
+        tolerated = int(self._tight * _FRAGMENTATION) if arena.unit == 1 else self._tight
+        limits[_nominal] = min(limits[_nominal], tolerated + rounding)
+        if self._budget is not None:
+            limits[_requested] = self._budget
+        changed = {scale: self._with(arena, scale) for scale in limits}
+        if any(max(new) > limits[scale] for scale, (_, new) in changed.items()):
+            return None
+        for scale, (span, new) in changed.items():
+            self._levels[scale][span] = new
+        self._rounding = rounding
+        return arena
 
-    def weigh(buffer: Buffer) -> int:
-        return measure(buffer.bytes or 0) + (buffer.padding if padded else 0)
+    @cached_property
+    def _levels(self) -> dict[_Scale, list[int]]:
+        scales = [*self._original, *[_requested] * (self._budget is not None)]
+        return {scale: self._measure(scale, as_written=False) for scale in scales}
 
-    rest = levels(program, memory, lifetime, lambda b: 0 if b in inside else weigh(b))
-    changes = [0] * (len(rest) + 1)
-    for arena in packed:
-        padding = arena.alignment if padded else 0
+    @cached_property
+    def _tight(self) -> int:
+        return max(self._levels[_nominal])
+
+    def _measure(self, scale: _Scale, as_written: bool) -> list[int]:
+        program, memory = self._rewriter.program, self._rewriter.memory
+        span = written_lifetime if as_written else lifetime
+        return levels(program, memory, span, lambda buffer: _weigh(buffer, scale))
+
+    def _with(self, arena: Arena, scale: _Scale) -> tuple[slice, list[int]]:
+        """The positions of the arena's scope, and the levels there once it is in place."""
+        function, scope = self._rewriter.function, arena.scope
+        start, end = scope.start, len(function.ops) - 1 if scope is function.entry else scope.end
+        added = [(*lifetime(b, function), -_weigh(b, scale)) for b in arena.buffers]
         if arena.members:
-            size = measure(arena.unit * arena.plan.size) + padding
-            changes[arena.first.start] += size
-            changes[arena.last.end + 1 if arena.last else len(rest)] -= size
+            size = scale(arena.unit * arena.plan.size, arena.alignment)
+            added.append((arena.first.start, arena.last.end if arena.last else end, size))
         for host, _, first in arena.loans:
-            changes[first.start] += host.weight + padding
-    planned = max(map(add, rest, accumulate(changes)))
-    return max(levels(program, memory, lifetime, weigh)), planned
+            added.append((first.start, scope.end, scale(host.weight, arena.alignment)))
+        changes = [0] * (end - start + 2)
+        for first_position, last_position, size in added:
+            changes[first_position - start] += size
+            changes[last_position - start + 1] -= size
+        span = slice(start, end + 1)
+        return span, list(map(add, self._levels[scale][span], accumulate(changes)))
+
+
+def _weigh(buffer: Buffer, scale: _Scale) -> int:
+    if scale is _nominal:
+        return buffer.weight
+    return scale(buffer.bytes or 0, buffer.padding)
+
+
+def _rounding(arena: Arena) -> int:
+    """The most that aligning the members can have cost."""
+    if arena.unit != 1:
+        return 0
+    changes = sorted(
+        change
+        for first, last, size, _ in arena.spans
+        if (extra := round_up(size, arena.alignment) - size)
+        for change in ((first, extra), (last + 1, -extra))
+    )
+    return max(accumulate(extra for _, extra in changes), default=0)

@@ -30,6 +30,11 @@ class Remarks:
             location = read_location(op.handle.location)
             self._session.emit(Diagnostic("remark", f"{self._name}: {text}", location))
 
+    def warn(self, op: Op, message: str, advice: str) -> None:
+        """Unlike a remark, this is said unasked."""
+        location = read_location(op.handle.location)
+        self._session.emit(Diagnostic("warning", message, location, (Diagnostic("note", advice),)))
+
     def kept(self, buffer: Buffer, reason: str) -> None:
         if self.wanted:
             self.did(buffer.op, f"kept {describe(buffer)}: {reason}")

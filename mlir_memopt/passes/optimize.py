@@ -17,6 +17,7 @@ from mlir_memopt.passes.session import Session
 from mlir_memopt.passes.slice import MIN_SLICE_BYTES, Slice
 from mlir_memopt.passes.split_lifetimes import SplitLifetimes, split_contents
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.workspace import supply_callees
 from mlir_memopt.units import parse_bytes
 
 _ALL_OUT = 100.0
@@ -82,7 +83,8 @@ class Optimize(Plan):
         with session.working():
             for function in session.program.functions:
                 rewriter = Rewriter(session.program, function)
-                ceiling = Ceiling.of(rewriter, self.budget)
+                supply_callees(rewriter)  # So that the passes see what a call needs.
+                ceiling = Ceiling(rewriter, self.budget)
                 split_contents(rewriter, remarks.of(SplitLifetimes.name))
                 for step in steps:
                     step.rewrite(rewriter, remarks.of(step.name))

@@ -12,6 +12,7 @@ from mlir_memopt.passes.arenas import Arena, arenas, why_not_in_arena
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.ceiling import Ceiling
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.mallocs import warn_of_mallocs
 from mlir_memopt.rewriting import workspace
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.placement import tighten
@@ -30,7 +31,7 @@ class Plan(FunctionPass):
     insert_barriers: bool = option(False, "add a gpu.barrier where that saves workgroup memory")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        self.pack(rewriter, remarks, Ceiling.of(rewriter))
+        self.pack(rewriter, remarks, Ceiling(rewriter))
 
     def pack(self, rewriter: Rewriter, remarks: Remarks, ceiling: Ceiling) -> None:
         if any(buffer.origin is Origin.WORKGROUP for buffer in rewriter.refresh().buffers):
@@ -38,8 +39,7 @@ class Plan(FunctionPass):
 
             plan_workgroup(rewriter, remarks, self.insert_barriers)
         home = workspace.home_of(rewriter, self.arena)
-        if self.arena != "heap":
-            workspace.supply_callees(rewriter)
+        workspace.supply_callees(rewriter)
         memory = rewriter.refresh()
         candidates = []
         for buffer in memory.heap:
@@ -50,13 +50,16 @@ class Plan(FunctionPass):
 
         chosen: list[Arena] = []
         outside = None
-        for arena in arenas(memory, candidates, lend_results=home == "heap"):
+        for alternatives in arenas(memory, candidates, lend_results=home == "heap"):
+            arena = alternatives[0]
             is_main = arena.scope is memory.function.entry and arena.unit == 1
             if home != "heap" and is_main and not arena.members[0].type.space:
                 outside = arena
                 chosen.append(arena)
-            elif _saves_allocations(arena) and ceiling.admits(rewriter, chosen, arena):
-                chosen.append(arena)
+            elif best := ceiling.choose([*filter(_saves_allocations, alternatives)]):
+                chosen.append(best)
+        if self.arena != "heap":
+            warn_of_mallocs(rewriter, remarks, self.arena, outside.members if outside else [])
         packed = {buffer for arena in chosen for buffer in arena.buffers}
         for buffer in candidates:
             if buffer not in packed:

@@ -16,9 +16,9 @@ from mlir_memopt.units import parse_bytes
 
 MIN_SLICE_BYTES = 512
 
-_ROUNDS = 1
-"""A later round slices within the loops of an earlier one, along another axis."""
-_WORTHWHILE = 0.95
+_WORTHWHILE = (0.95, 0.85, 0.85)
+"""By round, what must be left of the peak at most. A later round cuts the loops of an earlier one
+along another axis, at a greater cost in code."""
 _SLACK = 1.02
 """Without a budget, this much memory is traded for longer slices."""
 
@@ -34,11 +34,11 @@ class Slice(FunctionPass):
     max_work: float = option(10.0, "percent of a loop's work that recomputing halos may add")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        for _ in range(_ROUNDS):
-            if not self._round(rewriter, remarks):
+        for share in _WORTHWHILE:
+            if not self._round(rewriter, remarks, share if self.budget is None else 1):
                 break
 
-    def _round(self, rewriter: Rewriter, remarks: Remarks) -> bool:
+    def _round(self, rewriter: Rewriter, remarks: Remarks, share: float) -> bool:
         memory = rewriter.refresh()
         large = [b for b in memory.heap if not b.tangled and b.weight >= 2 * self.min_slice_bytes]
         if not large:
@@ -50,11 +50,11 @@ class Slice(FunctionPass):
         peaks = {slicer: slicer.peak for slicer in slicers}
         before, floor = max(dependences.levels), self.budget or 0
         for slicer in sorted(slicers, key=lambda slicer: -peaks[slicer]):
-            floor = max(floor, slicer.lower(floor))
+            floor = max(floor, slicer.lower(floor, before * share))
             if slicer.stuck:
                 remarks.kept(*slicer.stuck)
-        if floor >= before * (_WORTHWHILE if self.budget is None else 1):
-            return False
+            if floor >= before * share:
+                return False
         ceiling = min(int(floor * _SLACK), before - 1) if self.budget is None else floor
         changed = [slicer for slicer in slicers if slicer.loops]
         for slicer in changed:
@@ -70,8 +70,7 @@ def _write(rewriter: Rewriter, remarks: Remarks, slicer: Slicer) -> None:
         ops += [span.step.op for span in loop.proof.ranges] if loop else [step.op]
     reorder(rewriter.editor, slicer.block, ops)
     overwrites: list[tuple[Buffer, Buffer, Op]] = []
-    for step in filter(slicer.loops.__contains__, slicer.timeline.steps):
-        assert step is not None
+    for step in sorted(slicer.loops, key=slicer.timeline.places.__getitem__):
         loop = slicer.loops[step]
         originals = [span.step.op for span in loop.proof.ranges]
         largest = max((shrunk.buffer for shrunk in loop.inner), key=lambda buffer: buffer.weight)

@@ -18,10 +18,13 @@ from mlir_memopt.planning.timeline import Gathering, Obstacle, Timeline
 _REACH = 400
 """Steps that a loop may span."""
 _SEEDS = 3
-_PATIENCE = 5
-"""Buffers taken inside without gain before a group stops growing."""
+_PATIENCE = 12
+"""Buffers taken inside without gain before a group stops growing; a stage that is no gain at all
+counts three times."""
 _REPAIRS = 24
 _NEGLIGIBLE = 0.01
+_CLOSE = 1.15
+_MOST = 0.5
 
 
 class Candidate(NamedTuple):
@@ -62,8 +65,8 @@ class Slicer:
         """Of the block's own steps; a block nested in it has a slicer of its own."""
         return max((self.timeline.levels[place] for place in self._own_places()), default=0)
 
-    def lower(self, floor: int) -> int:
-        """Slice until the peak is at `floor` or can go no lower, and return it."""
+    def lower(self, floor: int, goal: float) -> int:
+        """Slice until the peak is at `floor`, can go no lower, or cannot get below `goal`."""
         timeline = self.timeline
         queue = [(-timeline.levels[place], place) for place in self._own_places()]
         heapify(queue)
@@ -77,16 +80,23 @@ class Slicer:
                 return -negated
             timeline.commit(best.gathering, best.step)
             self.loops[best.step], self._sliceable[best.step] = best.loop, None
-            floor = max(floor, min(best.level, -negated - 1))
+            floor = max(floor, best.level)
+            if floor >= goal:
+                return floor
             for moved in range(best.gathering.first, best.gathering.last + 1):
                 heappush(queue, (-timeline.levels[moved], moved))
         return self.peak
 
     def lengthen(self, ceiling: int) -> None:
         """Make each slice as long as fits: shorter ones would only be slower."""
+        timeline = self.timeline
+        results = [(timeline.spans[b][0], b.weight) for b in timeline.spans if b.returned]
         for step, loop in self.loops.items():
             if isinstance(loop.proof.units, int):
-                room = ceiling - self.timeline.levels[self.timeline.places[step]] + step.extra
+                place = timeline.places[step]
+                # A small result is allocated beside the arena, and long slices do not fit in it.
+                idle = min(sum(size for first, size in results if first > place), ceiling // 6)
+                room = ceiling - idle - timeline.levels[place] + step.extra
                 fitting = (n for n in loop.lengths(self._limits) if loop.bytes(n) <= room)
                 loop.length = max(fitting, default=loop.length)
 
@@ -109,7 +119,7 @@ class Slicer:
         seeds = [b for b in live if b.weight >= 2 * self._limits.min_slice_bytes and self._users(b)]
         self._reason = "no run of linalg ops uses it alone, or it is too small to slice"
         found = [c for seed in seeds[:_SEEDS] for c in self._grow_from(seed, place, floor)]
-        best = min(found, key=lambda c: (max(c.level, floor), len(c.group.cuts)), default=None)
+        best = _choose(found, floor)
         if best:
             self._recipes[key] = self._record(best, place)
         elif live:
@@ -123,18 +133,20 @@ class Slicer:
             if kernel.may_cut(loop):
                 group = Group(self._count)
                 group.cuts[step] = Cut(kernel, loop, Fraction(1))
-                if group.absorb(seed, users) and (best := self._grow(group, place, floor)):
-                    yield best
+                if group.absorb(seed, users):
+                    yield from self._grow(group, place, floor)
 
-    def _grow(self, group: Group, place: int, floor: int) -> Candidate | None:
-        """Take the largest neighbouring buffer inside, again and again, and keep the best stage."""
+    def _grow(self, group: Group, place: int, floor: int) -> Iterator[Candidate]:
+        """Take the largest neighbouring buffer inside, again and again, and yield each stage."""
         best = None
         refused: set[Buffer] = set()
         closed, idle = self._close(group), 0
         while closed and idle < _PATIENCE:
             group, proof, gathering = closed
             candidate = self._score(group, proof, gathering, place)
-            idle += 1
+            idle += 1 if candidate else 3
+            if candidate:
+                yield candidate
             if candidate and (best is None or candidate.level < best.level * (1 - _NEGLIGIBLE)):
                 best, idle = candidate, 0
                 if best.level <= floor:
@@ -148,7 +160,6 @@ class Slicer:
                 if users and larger.absorb(buffer, users) and (closed := self._close(larger)):
                     break
                 refused.add(buffer)
-        return best
 
     def _close(self, group: Group) -> tuple[Group, Proof, Gathering] | None:
         """Add what the group needs to be legal, if that is possible."""
@@ -299,6 +310,22 @@ class Slicer:
     def _count(self, buffer: Buffer) -> Size | None:
         whole = self._memory.windows.of(buffer.value)
         return whole.count if whole and whole.is_contiguous else None
+
+
+def _choose(candidates: list[Candidate], floor: int) -> Candidate | None:
+    """The smallest group that is low enough; failing that, the one that shrinks the most.
+
+    What a loop leaves outside stays whole for good, and may hold up its neighbours.
+    """
+    lowest = min((candidate.level for candidate in candidates), default=0)
+    if lowest <= floor:
+        fitting = (candidate for candidate in candidates if candidate.level <= floor)
+        return min(fitting, key=lambda candidate: len(candidate.group.cuts), default=None)
+    close = [candidate for candidate in candidates if candidate.level <= lowest * _CLOSE]
+    shrunk = [sum(buffer.weight for buffer in candidate.group.inner) for candidate in close]
+    most = max(shrunk)
+    thorough = (c for c, weight in zip(close, shrunk, strict=True) if weight >= most * _MOST)
+    return min(thorough, key=lambda candidate: (candidate.level, len(candidate.group.cuts)))
 
 
 def _is_same_storage(left: Buffer, right: Buffer) -> bool:

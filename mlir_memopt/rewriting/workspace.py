@@ -1,7 +1,9 @@
 """Arenas that need no `malloc`: a global, or a workspace that the caller supplies."""
 
+from itertools import count
 from typing import Literal, TypeAlias
 
+from mlir_memopt.analysis.arenas import WORKSPACE
 from mlir_memopt.analysis.buffers import ARENA
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import MemoptError
@@ -12,14 +14,18 @@ from mlir_memopt.rewriting.storage import arena_mark
 
 Home: TypeAlias = Literal["heap", "global", "argument"]
 
-WORKSPACE = "memopt.workspace"
 _SIZE, _ALIGNMENT = "memopt.workspace_size", "memopt.workspace_alignment"
+_QUERY = "memopt.query"
+
+
+def has_workspace(function: Function) -> bool:
+    return function.op.has(_SIZE)
 
 
 def home_of(rewriter: Rewriter, wanted: Home) -> Home:
     """Where this function's arena can live. A private callee takes it from its callers."""
     program, function = rewriter.program, rewriter.function
-    if wanted == "heap" or function.op.name != "func.func" or function.op.has(_SIZE):
+    if wanted == "heap" or has_workspace(function) or function.op.has(_QUERY):
         return "heap"
     if function.op.handle == program.snapshot.root:
         message = f"arena={wanted} changes the module around a function; do not nest this pass"
@@ -31,9 +37,11 @@ def home_of(rewriter: Rewriter, wanted: Home) -> Home:
 
 def supply_callees(rewriter: Rewriter) -> None:
     """Give each call that lacks its workspace a buffer, which is then planned like any other."""
-    editor = rewriter.editor
+    editor, program, function = rewriter.editor, rewriter.program, rewriter.function
+    if not any(map(has_workspace, program.called[function])):
+        return
     for call in rewriter.refresh().calls:
-        callee = rewriter.program.callee(rewriter.function, call)
+        callee = program.callee(function, call)
         if callee is None or len(call.operands) == len(callee.arguments):
             continue
         builder, wanted = rewriter.builder(call), callee.arguments[-1].type
@@ -57,7 +65,8 @@ def provide(rewriter: Rewriter, home: Home, size: int, alignment: int, lower_bou
     type = ir.MemRefType.get([size], ir.IntegerType.get_signless(8))
     mark = arena_mark(builder, lower_bound)
     if home == "global":
-        name = f"{function.name}_arena"
+        names = (f"{function.name}_arena{number or ''}" for number in count())
+        name = next(name for name in names if name not in function.scope)
         attributes = {
             "sym_visibility": ir.StringAttr.get("private"),
             "type": ir.TypeAttr.get(type),
@@ -92,7 +101,8 @@ def _add_to_signature(
 
 def _add_query(rewriter: Rewriter, name: str, answer: Handle) -> None:
     ir = rewriter.editor.ir
-    attributes = {"function_type": ir.TypeAttr.get(ir.FunctionType.get([], [answer.type]))}
+    signature = ir.TypeAttr.get(ir.FunctionType.get([], [answer.type]))
+    attributes = {"function_type": signature, _QUERY: ir.UnitAttr.get()}
     if rewriter.function.op.has("llvm.emit_c_interface"):
         attributes["llvm.emit_c_interface"] = ir.UnitAttr.get()
     query = _add_symbol(rewriter, "func.func", name, attributes).handle
