@@ -98,6 +98,9 @@ class Group:
         pace = self._pace(buffer)
         if pace is None or not all(self._follow(s, k, buffer, *pace) for s, k in users.items()):
             return False
+        uses = (o for kernel in users.values() for o in kernel.operands if o.buffer is buffer)
+        if not all(isinstance(operand.indexing.window.offset, int) for operand in uses):
+            return False
         self.inner[buffer] = pace[0]
         return True
 
@@ -176,7 +179,7 @@ class Group:
             loop = known.loop if known else loop_across(operand.indexing, period)
             band = None if loop is None else band_of(operand.indexing, loop, period)
             factor = band and ratio(stride, band.stride)
-            if loop is None or not factor or not isinstance(operand.indexing.window.offset, int):
+            if loop is None or not factor:
                 return False
             if known is None and not kernel.may_cut(loop):
                 return False
