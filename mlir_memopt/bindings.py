@@ -13,6 +13,12 @@ Handle: TypeAlias = Any
 
 DYNAMIC = -(2**63)
 """How the bindings spell a dynamic size, stride or offset."""
+_LOCATION_KINDS = {
+    "FileLineColLoc": "is_a_file",
+    "NameLoc": "is_a_name",
+    "CallSiteLoc": "is_a_callsite",
+    "FusedLoc": "is_a_fused",
+}
 
 
 class Bindings:
@@ -31,10 +37,33 @@ class Bindings:
         # The native module: `dialects.linalg` takes 0.2 s to import.
         return import_module(f"{self.package}._mlir_libs._mlirDialectsLinalg")
 
+    @property
+    def deallocation_passes(self) -> str:
+        """Upstream's passes that free buffers after bufferization."""
+        if self.package != "iree.compiler":
+            return "buffer-deallocation-pipeline,convert-bufferization-to-memref"
+        # IREE registers only the parts of that pipeline, and no lowering of `bufferization.clone`.
+        return (
+            "expand-realloc{emit-deallocs=false},canonicalize,ownership-based-buffer-deallocation,"
+            "canonicalize,buffer-deallocation-simplification,bufferization-lower-deallocations,"
+            "cse,canonicalize"
+        )
+
 
 def bindings_of(handle: Handle) -> Bindings:
     """The bindings that `handle`, a module, operation or location, belongs to."""
-    return _load(type(handle.context).__module__.partition("._mlir_libs")[0])
+    return bindings_defining(type(handle.context))
+
+
+def bindings_defining(native_class: type) -> Bindings:
+    return _load(native_class.__module__.partition("._mlir_libs")[0])
+
+
+def location_kind(location: Handle) -> str | None:
+    """MLIR 22 has one class with predicates; later versions have a class for each kind."""
+    if not hasattr(location, "is_a_file"):
+        return type(location).__name__
+    return next((kind for kind, test in _LOCATION_KINDS.items() if getattr(location, test)()), None)
 
 
 _load = cache(Bindings)

@@ -16,7 +16,7 @@ from mlir_memopt.cli.parsing import parse_module
 from mlir_memopt.cli.pipelines import MODULE, read_pipeline
 from mlir_memopt.cli.source import Source, read_source
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
-from mlir_memopt.pipeline.capture import Emit, capture_diagnostics
+from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.pipeline.runner import Instrument, Runner
 from mlir_memopt.pipeline.steps import NestedSteps, Step, is_native
 

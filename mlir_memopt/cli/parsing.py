@@ -14,8 +14,8 @@ from mlir_memopt.cli.diagnostics import print_diagnostic
 from mlir_memopt.cli.limits import check_nesting
 from mlir_memopt.cli.source import STDIN_NAME, Source
 from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
+from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.model.locations import read_location
-from mlir_memopt.pipeline.capture import Emit, capture_diagnostics
 
 _UNKNOWN_DIALECT = re.compile(
     r"Dialect `.*' not found|unregistered dialect|dialect '.*' is unknown"

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model import semantics
@@ -15,6 +16,9 @@ _OPERAND_LISTS = {
     "frees": semantics.FREE,
     "inspects": semantics.SHAPE,
 }
+_KEYS = (*_OPERAND_LISTS, "aliases", "side_effects")
+
+_declared: set[str] = set()
 
 
 def declare_op(
@@ -33,39 +37,55 @@ def declare_op(
     `writes` may change any element and `overwrites` sets every one. `inspects` only looks at
     sizes. `aliases` maps a result to the operands that it may be a view of. `side_effects` means
     input, output or use of memory that is no operand. A memref operand that is listed nowhere
-    is still taken to escape.
+    is still taken to escape. Raises `MemoptError`.
     """
-    aliased = {result: tuple(operands) for result, operands in (aliases or {}).items()}
+    if "." not in name:
+        raise MemoptError(f"'{name}' is not the full name of an op, such as 'dialect.op'")
+    if name not in _declared and semantics.semantics_of(name) is not semantics.UNKNOWN:
+        raise MemoptError(f"the meaning of '{name}' is built in, and cannot be declared")
+    aliased = {
+        result: _numbers(name, "aliases", operands) for result, operands in (aliases or {}).items()
+    }
+    _numbers(name, "aliases", list(aliased))
     uses = {operand: semantics.SHAPE for operands in aliased.values() for operand in operands}
     lists = (reads, writes, overwrites, frees, inspects)
-    for operands, use in zip(lists, _OPERAND_LISTS.values(), strict=True):
-        for operand in operands:
+    for operands, (key, use) in zip(lists, _OPERAND_LISTS.items(), strict=True):
+        for operand in _numbers(name, key, operands):
             uses[operand] = uses.get(operand, 0) | use
-    if not all(type(number) is int and number >= 0 for number in [*uses, *aliased]):
-        raise MemoptError(f"'{name}': operands and results are numbered 0, 1, 2 and so on")
+    _declared.add(name)
     semantics.TABLE[name] = Semantics(Kind.ACCESS, semantics.ANYTHING, uses, aliased, side_effects)
+
+
+def _numbers(name: str, key: str, given: object) -> tuple[int, ...]:
+    if not isinstance(given, Sequence) or not all(type(n) is int and n >= 0 for n in given):
+        raise MemoptError(f"'{key}' of '{name}' must list numbers from 0 up, not {given!r}")
+    return tuple(given)
 
 
 def load_declarations(path: Path) -> None:
     """Declare the ops in a TOML file: a table per op, with the keywords of `declare_op`."""
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise MemoptError(f"cannot read op semantics from '{path}': {error}") from None
-    kinds = dict.fromkeys(_OPERAND_LISTS, list) | {"aliases": dict, "side_effects": bool}
-    for name, table in tables.items():
-        if "." not in name or not isinstance(table, dict):
-            raise MemoptError(f'{path}: name each op in full and in quotes, as ["dialect.op"]')
-        for key, value in table.items():
-            if key not in kinds:
-                raise MemoptError(f"{path}: '{name}' has '{key}'; the keys are {', '.join(kinds)}")
-            if not isinstance(value, kinds[key]):
-                raise MemoptError(f"{path}: '{key}' of '{name}' must be a {kinds[key].__name__}")
-        try:
-            aliases = {int(result): list(of) for result, of in table.pop("aliases", {}).items()}
-            declare_op(name, aliases=aliases, **table)
-        except (TypeError, ValueError, MemoptError):
-            raise MemoptError(
-                f"{path}: '{name}' must give operands and results by number, "
-                "as in reads = [0, 1] or aliases = { 0 = [1] }"
-            ) from None
+    except OSError as error:
+        raise MemoptError(f"cannot read op semantics from '{path}': {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise MemoptError(f"{path}: not valid TOML: {error}") from None
+    try:
+        for name, table in tables.items():
+            _declare_table(name, table)
+    except MemoptError as error:
+        raise MemoptError(f"{path}: {error.diagnostic.message}") from None
+
+
+def _declare_table(name: str, table: Any) -> None:
+    if "." not in name or not isinstance(table, dict):
+        raise MemoptError('name each op in full and in quotes, as ["dialect.op"]')
+    for key in table:
+        if key not in _KEYS:
+            raise MemoptError(f"'{name}' has '{key}'; the keys are {', '.join(_KEYS)}")
+    if not isinstance(table.get("side_effects", False), bool):
+        raise MemoptError(f"'side_effects' of '{name}' must be true or false")
+    aliases = table.pop("aliases", {})
+    if not isinstance(aliases, dict) or not all(map(str.isdecimal, aliases)):
+        raise MemoptError(f"'aliases' of '{name}' must map results to operands, as {{ 0 = [1] }}")
+    declare_op(name, aliases={int(result): of for result, of in aliases.items()}, **table)

@@ -1,39 +1,38 @@
 """Live MLIR locations as plain data."""
 
+import re
 from collections.abc import Iterator
 
-from mlir_memopt.bindings import Handle
+from mlir_memopt.bindings import Handle, location_kind
 from mlir_memopt.diagnostics import Frame, Location
 
-_KINDS = {
-    "FileLineColLoc": "is_a_file",
-    "NameLoc": "is_a_name",
-    "CallSiteLoc": "is_a_callsite",
-    "FusedLoc": "is_a_fused",
-}
+_ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
 
 
 def read_location(location: Handle) -> Location:
-    return Location(str(location), tuple(_frames(location)))
+    text = str(location)
+    return Location(text, tuple(_frames(location, has_escapes="\\" in text)))
 
 
-def _frames(location: Handle) -> Iterator[Frame]:
+def _frames(location: Handle, has_escapes: bool) -> Iterator[Frame]:
     pending: list[tuple[Handle, str | None]] = [(location, None)]
     while pending:
         location, name = pending.pop()
-        match _kind(location):
+        match location_kind(location):
             case "FileLineColLoc":
-                yield Frame(location.filename, location.start_line, location.start_col, name)
+                file = _printed_name(location) if has_escapes else location.filename
+                yield Frame(file, location.start_line, location.start_col, name)
             case "NameLoc":
-                pending.append((location.child_loc, location.name_str))
+                name = _printed_name(location) if has_escapes else location.name_str
+                pending.append((location.child_loc, name))
             case "CallSiteLoc":
                 pending += [(location.caller, None), (location.callee, name)]
             case "FusedLoc":
                 pending += [(part, name) for part in reversed(location.locations)]
 
 
-def _kind(location: Handle) -> str | None:
-    """MLIR 22 has one class with predicates; later versions have a class for each kind."""
-    if not hasattr(location, "is_a_file"):
-        return type(location).__name__
-    return next((kind for kind, test in _KINDS.items() if getattr(location, test)()), None)
+def _printed_name(location: Handle) -> str:
+    """The first string of a location. The accessors abort the process if it is not UTF-8."""
+    escaped = str(location).split('"')[1].encode()
+    raw = _ESCAPE.sub(lambda m: m[1] if m[1] == b"\\" else bytes.fromhex(m[1].decode()), escaped)
+    return raw.decode(errors="backslashreplace")

@@ -1,6 +1,8 @@
 """One walk that turns live IR into records."""
 
 from mlir_memopt.bindings import Handle, bindings_of
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import (
     ATOMIC_MARKER,
@@ -71,7 +73,7 @@ class Snapshot:
     def _find_functions(self, handle: Handle, scope: dict[str, Op]) -> None:
         name = handle.name
         if name in FUNCTIONS or name == "memref.global":
-            symbol = handle.attributes["sym_name"].value
+            symbol = _symbol_name(handle)
             op = scope[symbol] = self.read(handle)
             if op.regions and op.regions[0]:
                 self.functions.append(Function(op, symbol, scope))
@@ -111,6 +113,14 @@ class Snapshot:
         value = Value(handle, len(self.values), self.types.memref(handle.type))
         self.values.append(value)
         return value
+
+
+def _symbol_name(handle: Handle) -> str:
+    name = handle.attributes["sym_name"]
+    try:
+        return str(name.value_bytes, "utf-8")
+    except UnicodeDecodeError:
+        raise MemoptError(f"the name {name} is not UTF-8", read_location(handle.location)) from None
 
 
 def _items(sequence: Handle) -> list[Handle]:

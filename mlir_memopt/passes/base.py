@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
 from mlir_memopt.bindings import Handle
+from mlir_memopt.model.capture import capture_diagnostics
 from mlir_memopt.passes.session import Session
 
 T = TypeVar("T")
@@ -25,10 +26,16 @@ class Pass:
     name: ClassVar[str]
 
     def run(self, operation: Handle) -> None:
-        """Transform `operation` in place. Raise `MemoptError` to fail."""
+        """Transform `operation` in place. To fail, raise `MemoptError` or emit an MLIR error."""
         raise NotImplementedError
 
     def apply(self, session: Session) -> None:
         """Run within a pipeline. The built-in passes override this to share one snapshot."""
-        self.run(session.operation)
         session.invalidate()
+        operation = session.operation
+        with (
+            capture_diagnostics(operation.context, session.emit, errors_fail=True),
+            operation.context,
+            operation.location,
+        ):
+            self.run(operation)

@@ -3,6 +3,7 @@
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.capture import capture_diagnostics
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.passes.session import Session
@@ -11,7 +12,6 @@ _BUFFERIZE = (
     "one-shot-bufferize{bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
 )
-_DEALLOCATE = "buffer-deallocation-pipeline,convert-bufferization-to-memref"
 
 
 def bufferize(session: Session, *, frees_follow: bool = False) -> None:
@@ -28,7 +28,7 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
         frees_itself = any(buffer.frees for memory in memories for buffer in memory.buffers)
         is_simple = all(map(_owns_all_it_makes_and_returns, memories))
     if not frees_itself and not (frees_follow and is_simple):
-        _run(session, _DEALLOCATE)
+        _run(session, bindings_of(session.operation).deallocation_passes)
 
 
 def _owns_all_it_makes_and_returns(memory: Memory) -> bool:
@@ -67,5 +67,12 @@ def _run(session: Session, pipeline: str) -> None:
         message = "tensors can only be bufferized a whole module at a time; do not nest this pass"
         raise MemoptError(message, read_location(root.location))
     session.invalidate()
-    manager = bindings_of(root).passmanager.PassManager
-    manager.parse(f"builtin.module({pipeline})", root.context).run(root)
+    manager = bindings_of(root).passmanager.PassManager(root.name, root.context)
+    manager.add(pipeline)
+    try:
+        with capture_diagnostics(root.context, session.emit):
+            manager.run(root)
+    except MemoptError as failure:
+        error = failure.diagnostic
+        message = f"cannot bufferize the tensors: {error.message}"
+        raise MemoptError(message, error.location, error.notes) from None

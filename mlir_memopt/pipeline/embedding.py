@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Literal
 
-from mlir_memopt.bindings import Bindings, Handle, bindings_of
+from mlir_memopt.bindings import Handle, bindings_defining, bindings_of
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.passes.base import Pass
 from mlir_memopt.pipeline.runner import Runner
@@ -71,9 +71,8 @@ def add_pass(
     """
     steps: Sequence[Step]
     if isinstance(pass_, str):
-        bindings = Bindings(type(pass_manager).__module__.partition("._mlir_libs")[0])
         anchor = str(pass_manager).partition("(")[0]
-        steps = resolve(parse_pipeline(pass_), anchor, bindings)
+        steps = resolve(parse_pipeline(pass_), anchor, bindings_defining(type(pass_manager)))
     else:
         steps = [PythonStep(Invocation(getattr(pass_, "name", type(pass_).__name__)), pass_)]
 

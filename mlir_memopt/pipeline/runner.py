@@ -8,8 +8,8 @@ from typing import Literal, Protocol
 
 from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.passes.session import Session
-from mlir_memopt.pipeline.capture import Emit, capture_diagnostics
 from mlir_memopt.pipeline.steps import ANY_OP, NativeStep, NestedSteps, PythonStep, Step, is_native
 
 

@@ -12,8 +12,11 @@ Emit: TypeAlias = Callable[[Diagnostic], None]
 
 
 @contextmanager
-def capture_diagnostics(context: Handle, emit: Emit) -> Iterator[None]:
-    """Send what MLIR reports to `emit`. On failure the last error is raised instead."""
+def capture_diagnostics(context: Handle, emit: Emit, errors_fail: bool = False) -> Iterator[None]:
+    """Send what MLIR reports to `emit`. On failure the last error is raised instead.
+
+    With `errors_fail`, an error is a failure even if nothing raises.
+    """
     seen: list[Diagnostic] = []
 
     def handle(diagnostic: Handle) -> bool:
@@ -29,13 +32,22 @@ def capture_diagnostics(context: Handle, emit: Emit) -> Iterator[None]:
         # Each copy of the bindings has its own MLIRError.
         if not hasattr(failure, "error_diagnostics"):
             raise
-        errors = [index for index, each in enumerate(seen) if each.severity == "error"]
-        last = seen.pop(errors[-1]) if errors else Diagnostic("error", str(failure))
-        raise MemoptError(last.message, last.location, last.notes) from None
+        raise _take_last_error(seen) or MemoptError(str(failure)) from None
+    else:
+        if errors_fail and (error := _take_last_error(seen)):
+            raise error
     finally:
         context.emit_error_diagnostics = previous
         for diagnostic in seen:
             emit(diagnostic)
+
+
+def _take_last_error(seen: list[Diagnostic]) -> MemoptError | None:
+    errors = [index for index, each in enumerate(seen) if each.severity == "error"]
+    if not errors:
+        return None
+    last = seen.pop(errors[-1])
+    return MemoptError(last.message, last.location, last.notes)
 
 
 def _read(diagnostic: Handle) -> Diagnostic:
