@@ -95,6 +95,11 @@ class Buffer:
         element = self.type.element
         return self.stated_alignment or (0 if element.is_scalar else element.bytes or 0)
 
+    def is_like(self, other: "Buffer") -> bool:
+        """Whether either could take the other's storage."""
+        mine, theirs = self.type, other.type
+        return (self.bytes, mine.element, mine.space) == (other.bytes, theirs.element, theirs.space)
+
 
 class Access:
     """One operand of one op, which may refer to `buffer`."""

@@ -12,7 +12,7 @@ from mlir_memopt.passes.arenas import Arena
 from mlir_memopt.planning.offsets import round_up
 from mlir_memopt.rewriting.rewriter import Rewriter
 
-_FRAGMENTATION = 1.1
+_FRAGMENTATION = 1.25
 """How far above tight heap lifetimes an arena may peak. A real heap has gaps too."""
 
 _Scale = Callable[[Size, int], int]

@@ -46,7 +46,8 @@ class Slice(FunctionPass):
         dependences = Dependences(rewriter.program, memory)
         limits = Limits(self.min_slice_bytes, max(self.max_work, 1e-9) / 100)
         blocks = dict.fromkeys(buffer.home for buffer in large)
-        slicers = [Slicer(dependences, block, limits) for block in blocks]
+        starts = sorted(block.start for block in blocks)
+        slicers = [Slicer(dependences, block, limits, starts) for block in blocks]
         peaks = {slicer: slicer.peak for slicer in slicers}
         before, floor = max(dependences.levels), self.budget or 0
         for slicer in sorted(slicers, key=lambda slicer: -peaks[slicer]):
