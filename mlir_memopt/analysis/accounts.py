@@ -53,6 +53,8 @@ class Accounts:
 
     def for_call(self, callee: Function, arguments: Mapping[Symbol, Size]) -> "Account":
         """Constant arguments settle what no formula can, such as a branch or a division."""
+        if not any(callee in functions for functions in self.allocating.values()):
+            return self.of(callee)
         given = {symbol: size for symbol, size in arguments.items() if isinstance(size, int)}
         is_new = (callee, frozenset(given.items())) not in self._accounts
         if is_new and (self._spare_ops <= 0 or self._depth == _DEEPEST_SPECIALISATION):
@@ -125,6 +127,19 @@ class Account:
         if highest == size:
             return Weight(size)
         return Weight(highest, Doubt(op, "a size that varies is counted at its largest"))
+
+    def unknown_user(self, buffer: Buffer) -> Op | None:
+        """The op of unknown meaning, here or in a callee, through which a buffer escapes."""
+        op = buffer.escape or buffer.home.opaque
+        if op is None or op not in self.callees:
+            return op if op and op.kind is Kind.UNKNOWN else None
+        callee = self.callees[op].account
+        for operand, parameter in zip(op.operands, callee.function.arguments, strict=True):
+            if buffer in self.memory.roots.get(operand, ()):
+                inner = callee.memory.roots[parameter][0]
+                if inner.escape:
+                    return callee.unknown_user(inner)
+        return None
 
     def _is_freed_on_every_path(self, argument: Buffer) -> bool:
         free = argument.frees[0]
@@ -220,9 +235,10 @@ class Scales:
         size, doubt = self._own_weight(buffer)
         if op.name == "memref.realloc":
             return self._weigh_realloc(buffer, Weight(size, doubt))
-        if buffer.escape and not (buffer.frees or buffer.returned or self.is_stack):
-            unseen = Doubt(buffer.escape, f"a buffer may be freed after '{buffer.escape.name}'")
-            doubt = doubt or (unseen if self.counts_frees else None)
+        escape = buffer.escape if self.counts_frees and not self.is_stack else None
+        if escape and escape.kind in (Kind.UNKNOWN, Kind.CALL):
+            unseen = Doubt(escape, f"a buffer that '{escape.name}' may free is counted as kept")
+            doubt = doubt or (None if buffer.frees or buffer.returned else unseen)
         return Weight(size, doubt)
 
     def _own_weight(self, buffer: Buffer) -> Weight:

@@ -93,14 +93,12 @@ class Events:
     def trips(self, loop: Op) -> tuple[Size, Doubt | None]:
         """How often the regions of `loop` run at most, and why they may run less often."""
         trips = trip_count(loop, self._memory.scalars)
-        if trips is None:
-            trips = self._unknowns.because(loop, f"it is not known how often '{loop.name}' runs")
-        highest = self._limits.highest(trips)
-        if highest == trips:
-            return trips, None
-        if isinstance(highest, int):
-            highest = max(highest, 0)
-        return highest, Doubt(loop, "the loop is counted with its most iterations")
+        most = self._limits.most_trips(loop)
+        if most is None:
+            reason = f"it is not known how often '{loop.name}' runs"
+            return self._unknowns.because(loop, reason), None
+        doubt = Doubt(loop, "the loop is counted with its most iterations")
+        return most, None if most == trips else doubt
 
     def _region(self, blocks: Sequence[Block]) -> list[Event]:
         if len(blocks) > 1:
@@ -189,12 +187,10 @@ class Events:
             iterations.append(self._block(loop.body))
             facts.append(conditions.facts(loop.body.terminator.operands))
         conditions.forget(carried)
+        unpeeled = None if facts[1] == facts[2] else self._repeat(loop, self._block(loop.body))
         self._peeling -= 1
-        if facts[1] != facts[2]:
-            self._peeling += 1
-            events = self._repeat(loop, self._block(loop.body))
-            self._peeling -= 1
-            return events
+        if unpeeled is not None:
+            return unpeeled
         first, later = iterations
         trips, doubt = self.trips(loop)
         if isinstance(trips, int) and doubt is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mlir_memopt.analysis.loops import bounds_of
+from mlir_memopt.analysis.loops import Bounds, bounds_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import Kind
@@ -38,11 +38,7 @@ class Unknowns:
 
     def tamed(self, size: Size, op: Op) -> Size:
         """`size`, or an unknown in place of a monstrous one."""
-        terms = terms_of(size)
-        if len(terms) <= _MOST_TERMS and all(
-            len(monomial) <= _HIGHEST_DEGREE and abs(factor) < _LARGEST_FACTOR
-            for monomial, factor in terms.items()
-        ):
+        if _is_tame(size):
             return size
         return self.because(op, "the figure is too large or too intricate to work out")
 
@@ -59,7 +55,7 @@ class Unknowns:
 
 
 class Limits:
-    """Replaces induction variables and capped minima by the worst that they can be."""
+    """Replaces induction variables, capped minima and selects by the worst that they can be."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
@@ -68,6 +64,18 @@ class Limits:
 
     def highest(self, size: Size) -> Size:
         return size if isinstance(size, int) else self._extreme(size, is_upper=True)
+
+    def most_trips(self, loop: Op) -> Size | None:
+        ranges = bounds_of(loop, self._memory.scalars)
+        if ranges is None:
+            return None
+        most: Size = 1
+        for lower, upper, step in ranges:
+            trips = Bounds(0, self.highest(upper - lower), step).trips
+            if trips is None:
+                return None
+            most *= trips
+        return most
 
     def _extreme(self, size: Size, is_upper: bool) -> Size:
         return total(
@@ -78,13 +86,18 @@ class Limits:
     def _of(self, symbol: Symbol, is_upper: bool) -> Size:
         if (symbol, is_upper) not in self._extremes:
             found = self._find(symbol, is_upper) if symbol.value_id >= 0 else None
-            self._extremes[symbol, is_upper] = variable(symbol) if found is None else found
+            if found is None or not _is_tame(found):
+                found = variable(symbol)
+            self._extremes[symbol, is_upper] = found
         return self._extremes[symbol, is_upper]
 
     def _find(self, symbol: Symbol, is_upper: bool) -> Size | None:
         value, scalars = self._memory.snapshot.values[symbol.value_id], self._memory.scalars
         if symbol.field != "scalar" or value.home not in self._blocks:
             return None
+        if value.op and value.op.name == "arith.select":
+            sides = [self._extreme(scalars.value(side), is_upper) for side in value.op.operands[1:]]
+            return ceiling(sides) if is_upper else floor(sides)
         if value.op:
             return scalars.upper_bound(symbol) if is_upper else None
         loop = value.home.parent
@@ -110,3 +123,11 @@ def ceiling(sizes: Iterable[Size]) -> Size:
 
 def floor(sizes: Iterable[Size]) -> Size:
     return -ceiling(-size for size in sizes)
+
+
+def _is_tame(size: Size) -> bool:
+    terms = terms_of(size)
+    return len(terms) <= _MOST_TERMS and all(
+        len(monomial) <= _HIGHEST_DEGREE and abs(factor) < _LARGEST_FACTOR
+        for monomial, factor in terms.items()
+    )

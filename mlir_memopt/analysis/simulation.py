@@ -4,7 +4,6 @@ Every figure is an upper bound, and is reached by a real run unless it carries a
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import NamedTuple, Protocol
 
 from mlir_memopt.analysis.buffers import Buffer
@@ -185,7 +184,7 @@ def least(weights: Sequence[Weight], differ: Doubt) -> Weight:
     """What is surely released when one of several buffers is."""
     if len({weight.bytes for weight in weights}) > 1:
         return Weight(floor(weight.bytes for weight in weights), differ)
-    return next(chain((weight for weight in weights if weight.doubt), weights), Weight())
+    return max(weights, key=lambda weight: weight.doubt is not None, default=Weight())
 
 
 def _highest(candidates: Iterable[Peak]) -> list[Peak]:

@@ -74,6 +74,7 @@ class FunctionUsage:
         self.account = account
         self.function = account.function
         self._memory = memory = account.memory
+        self._op_count = len(account.function.ops)
         self._arenas = Arenas(memory)
         self._repeats: dict[Block, Size] = {}
         self._items: dict[Buffer | Slot, Item] = {b: self._item(b) for b in memory.buffers}
@@ -91,21 +92,18 @@ class FunctionUsage:
         self.allocations = self._net(Measure(unit="allocations", counts_frees=False))
         self.stack = self._peak(_STACK)
         self.workgroup = self._workgroup()
-        self.spaces = {space: self._space(space, spaces) for space in self._spaces(spaces)}
+        self.spaces = self._by_space(spaces)
 
         reserved = estimate(total(item.bytes for item in self._reserved))
         steps = Timeline(account.simulate(_HEAP)).steps
         self.timeline = [
-            (position, level + reserved) for position, level in steps if position < len(self)
+            (position, level + reserved) for position, level in steps if position < self._op_count
         ]
         """Estimates, unless the peak is a number."""
         self.peak_op = self._share_out_peak()
 
-    def __len__(self) -> int:
-        return len(self.function.ops)
-
     def _item(self, buffer: Buffer) -> Item:
-        op, origin, last = buffer.op, buffer.origin, len(self) - 1
+        op, origin, last = buffer.op, buffer.origin, self._op_count - 1
         if origin is Origin.HEAP:
             size = self.account.scales(_HEAP).weigh(buffer).bytes
         else:
@@ -215,16 +213,24 @@ class FunctionUsage:
         effect = self.account.simulate(measure).effect
         return Figure([effect.net], effect.doubt)
 
-    def _spaces(self, spaces: list[str]) -> list[str]:
-        return sorted({*spaces, *(item.value.type.space for item in self._reserved if item.value)})
+    def _by_space(self, allocated_in: list[str]) -> dict[str, Space]:
+        reserved_in = (item.value.type.space for item in self._reserved if item.value)
+        names = sorted({*allocated_in, *reserved_in})
+        if len(names) == 1:
+            spaces = {names[0]: Space(self.peak, self.allocated, self.stack)}
+        else:
+            spaces = {name: self._space(name) for name in names}
+        return {
+            name: space
+            for name, space in spaces.items()
+            if any(figure.candidates != [0] for figure in space)
+        }
 
-    def _space(self, space: str, spaces: list[str]) -> Space:
-        if self._spaces(spaces) == [space]:
-            return Space(self.peak, self.allocated, self.stack)
+    def _space(self, name: str) -> Space:
         return Space(
-            self._peak(Measure(space=space)),
-            self._net(Measure(counts_frees=False, space=space)),
-            self._peak(Measure(Origin.STACK, space=space)),
+            self._peak(Measure(space=name)),
+            self._net(Measure(counts_frees=False, space=name)),
+            self._peak(Measure(Origin.STACK, space=name)),
         )
 
     def _workgroup(self) -> Figure:
@@ -245,7 +251,9 @@ class FunctionUsage:
             if item in own:
                 item.at_peak = item.bytes
             else:
-                self.items.append(Item(item.op, None, item.bytes, 0, len(self) - 1, 1, item.bytes))
+                self.items.append(
+                    Item(item.op, None, item.bytes, 0, self._op_count - 1, 1, item.bytes)
+                )
         if peaks := simulation.effect.peaks:
             highest = max(peaks, key=lambda peak: estimate(peak.level))
             holdings = Holdings(simulation, self._memory, highest)
@@ -254,7 +262,7 @@ class FunctionUsage:
                 if buffer.origin is Origin.HEAP:
                     self._items[buffer].at_peak = count * self._items[buffer].bytes
             for call, size in holdings.in_calls.items():
-                last = call.end if call is peak_op else len(self) - 1
+                last = call.end if call is peak_op else self._op_count - 1
                 self.items.append(Item(call, None, size, call.start, last, at_peak=size))
         return self._share_out_arenas(peak_op)
 
@@ -266,8 +274,8 @@ class FunctionUsage:
             return peak_op
         start = peak_op.start if peak_op else 0
         later = self.timeline[bisect_right(self.timeline, start, key=lambda step: step[0]) :]
-        end = later[0][0] if later else len(self)
-        changes = [0] * (len(self) + 1)
+        end = later[0][0] if later else self._op_count
+        changes = [0] * (self._op_count + 1)
         for slot in slots:
             changes[slot.first] += estimate(slot.bytes)
             changes[slot.last + 1] -= estimate(slot.bytes)

@@ -38,7 +38,7 @@ def main() -> None:
 def _report() -> int:
     gc.disable()  # Nearly all that is built here lives to the end.
     arguments = make_parser().read()
-    steps = None if arguments.optimize is None else _optimizer(arguments.optimize.strip())
+    steps = None if arguments.optimize is None else _optimizer(arguments.optimize)
     baseline = None if arguments.baseline is None else _read_baseline(arguments.baseline)
     source = read_source(arguments.file)
     module = parse_module(source, allow_unregistered=arguments.allow_unregistered_dialect)
@@ -46,8 +46,7 @@ def _report() -> int:
     report, before = _analyze(module, arguments), None
     if steps:
         remarks = _optimize(module, steps)
-        before = with_reasons(report, remarks)
-        report = with_reasons(_analyze(module, arguments), remarks)
+        before, report = report, with_reasons(_analyze(module, arguments), remarks)
 
     places = Places(arguments.group_by, arguments.library)
     most = arguments.top or None
@@ -60,13 +59,21 @@ def _report() -> int:
         sections = sections_of(report, before, places, most) + grown
         files.append((arguments.output, _draw(sections, arguments.output == "-")))
         grown = []
+    if len(dict(files)) < len(files):
+        raise MemoptError("two outputs are to go to the same place")
     for path, text in files:
         with open_output(path) as output:
             output.write(text)
     if grown:
         print(_draw(grown, is_stdout=False), end="", file=sys.stderr)
 
-    errors = [] if arguments.max_peak is None else [*over_limit(report, arguments.max_peak, places)]
+    return 0 if arguments.max_peak is None else _enforce_limit(report, places, arguments)
+
+
+def _enforce_limit(report: Report, places: Places, arguments: Namespace) -> int:
+    """A private function counts through its callers, which know its arguments."""
+    public = [each for each in report.functions if each.is_public or arguments.function]
+    errors = [*over_limit(public or report.functions, arguments.max_peak, places)]
     for error in errors:
         print_diagnostic(error)
     return command.FAILURE if errors else 0
@@ -124,7 +131,9 @@ def _exports(
 
 def _sole_function(report: Report) -> FunctionReport:
     candidates = [each for each in report.functions if placed_buffers(each)] or report.functions[:1]
-    if len(candidates) != 1:
+    if not candidates:
+        raise MemoptError("--csv lists the buffers of a function, and the module defines none")
+    if len(candidates) > 1:
         raise MemoptError("--csv lists the buffers of one function; choose it with --function")
     return candidates[0]
 

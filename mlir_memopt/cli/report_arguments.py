@@ -20,7 +20,7 @@ def make_parser() -> ArgumentParser:
     parser.add_argument(
         "--optimize",
         nargs="?",
-        const=" ",
+        const="",
         metavar="OPTIONS",
         help="show before and after --memopt-pipeline; --optimize=arena=global gives it options",
     )

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from mlir_memopt.analysis.buffers import Buffer, Origin
+from mlir_memopt.analysis.buffers import Origin
 from mlir_memopt.analysis.formulas import Doubt
 from mlir_memopt.analysis.registers import register_usage
 from mlir_memopt.analysis.usage import Figure, FunctionUsage, Item, usage_of
 from mlir_memopt.bindings import Handle
-from mlir_memopt.diagnostics import Location, MemoptError
+from mlir_memopt.diagnostics import Location
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import Kind
@@ -40,7 +40,7 @@ def analyze(module: Handle, *, shapes: Mapping[int, Shape] | None = None) -> Rep
 
 def build_report(module: Handle, shapes: Shapes) -> Report:
     session = Session(module.operation.clone(ip=False), emit=lambda _: None)
-    _bufferize(session)
+    bufferize(session)
     with session.working():
         program, reader = session.program, _Reader()
         reports = {
@@ -48,18 +48,6 @@ def build_report(module: Handle, shapes: Shapes) -> Report:
             for usage in usage_of(program, shapes.resolve(program))
         }
         return Report(tuple(reports[function] for function in program.snapshot.functions))
-
-
-def _bufferize(session: Session) -> None:
-    try:
-        bufferize(session)
-    except Exception as failure:
-        # Each copy of the bindings has its own MLIRError.
-        if not hasattr(failure, "error_diagnostics"):
-            raise
-        first = next(iter(failure.error_diagnostics), None)
-        message = f"cannot bufferize the tensors: {first.message if first else failure}"
-        raise MemoptError(message, first and read_location(first.location)) from None
 
 
 class _Reader:
@@ -168,7 +156,8 @@ class _FunctionBuilder:
     def _blockers(self) -> tuple[Blocker, ...]:
         blocked: dict[str, list[tuple[Op, Size]]] = {}
         for item in self._usage.items:
-            if item.buffer and (op := _unknown_user(item.buffer)):
+            buffer = item.buffer if item.buffer and item.buffer.origin is Origin.HEAP else None
+            if buffer and (op := self._usage.account.unknown_user(buffer)):
                 blocked.setdefault(op.name, []).append((op, item.bytes))
         totals = {name: total(size for _, size in each) for name, each in blocked.items()}
         return tuple(
@@ -202,12 +191,6 @@ class _FunctionBuilder:
         if op not in self._places:
             self._places[op] = self._reader.location(op.handle.location)
         return self._places[op]
-
-
-def _unknown_user(buffer: Buffer) -> Op | None:
-    """The op that a declaration of its meaning would get out of a heap buffer's way."""
-    op = buffer.escape or buffer.op.block.opaque if buffer.origin is Origin.HEAP else None
-    return op if op and op.kind is Kind.UNKNOWN else None
 
 
 def _callee_of(op: Op) -> str:

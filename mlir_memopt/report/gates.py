@@ -1,6 +1,6 @@
 """Checks for continuous integration: a limit on the peak, and growth since a baseline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mlir_memopt.diagnostics import Diagnostic, Location
 from mlir_memopt.report.amounts import ZERO, Amount, rank
@@ -13,9 +13,11 @@ from mlir_memopt.units import format_bytes
 _CULPRITS = 5
 
 
-def over_limit(report: Report, limit: int, places: Places) -> Iterator[Diagnostic]:
+def over_limit(
+    functions: Iterable[FunctionReport], limit: int, places: Places
+) -> Iterator[Diagnostic]:
     """An error for each function whose peak is above `limit`, or is not a number."""
-    for function in report.functions:
+    for function in functions:
         peak, name = function.peak, f"the peak of @{function.name}"
         if peak.value is None:
             message = f"{name} is {peak}, and cannot be held to a limit: {peak.reason}"
@@ -58,8 +60,12 @@ def growth(report: Report, baseline: Report, places: Places, most: int | None) -
             ]
             for then, now in grown
         ]
-        figures = [Column(title, True) for title in ("At peak", "Created", "Used")]
-        columns = [Column(places.grouping.capitalize()), *figures, Column("Source")]
+        figures = [Column(title, "figure") for title in ("At peak", "Created", "Used")]
+        columns = [
+            Column(places.grouping.capitalize(), "place"),
+            *figures,
+            Column("Source", "source"),
+        ]
         tables = [cut(Table("Grown", columns, rows), most)] if rows else []
         title = f"Since the baseline, {heading(function, old)}"
         sections.append(Section(title, [], tables))

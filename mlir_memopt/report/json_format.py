@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from mlir_memopt.diagnostics import Frame, Location, MemoptError
-from mlir_memopt.report.amounts import Amount
+from mlir_memopt.report.amounts import Amount, rank
 from mlir_memopt.report.records import (
     Blocker,
     BufferReport,
@@ -43,7 +43,7 @@ def read_json(text: str) -> Report:
         return Report(tuple(map(reader.function, document["functions"])))
     except KeyError as error:
         raise MemoptError(f"this is not a memory report: it lacks the key {error}") from None
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
         raise MemoptError(f"this is not a memory report: {error}") from None
 
 
@@ -137,7 +137,9 @@ def _blocker(blocker: Blocker) -> _Object:
 def _checked(value: int | None, formula: str | None, reason: str | None) -> Amount:
     if not isinstance(value, int | None) or not isinstance(formula, str | None):
         raise TypeError(f"{value!r} stands where a number of bytes should")
-    return Amount(value, formula, reason)
+    amount = Amount(value, formula, reason)
+    rank(amount)  # Raises for a formula that is none.
+    return amount
 
 
 def _read_amount(fields: _Object, key: str, unit: str = "Bytes") -> Amount:
@@ -181,10 +183,11 @@ class _Reader:
 
     def _location(self, text: str, function: _Object) -> LocationReport:
         keys = ("memoryUsagePerLoc", "formulaPerLoc", "reasonPerLoc")
+        indices = range(len(function["buffers"]))
         return LocationReport(
             self._locations[text],
             _checked(*(function[key].get(text) for key in keys)),
-            tuple(function["buffersPerLoc"][text]),
+            tuple(indices[index] for index in function["buffersPerLoc"][text]),
             function["registersPerLoc"].get(text),
         )
 

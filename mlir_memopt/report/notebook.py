@@ -28,9 +28,9 @@ def _table(table: Table) -> str:
 
 
 def _row(tag: str, cells: Sequence[str], columns: Sequence[Column]) -> str:
+    sides = ("right" if column.role == "figure" else "left" for column in columns)
     tagged = (
-        f'<{tag} style="text-align: {"right" if column.is_figure else "left"}">'
-        f"{escape(cell)}</{tag}>"
-        for cell, column in zip(cells, columns, strict=True)
+        f'<{tag} style="text-align: {side}">{escape(cell)}</{tag}>'
+        for cell, side in zip(cells, sides, strict=True)
     )
     return f"<tr>{''.join(tagged)}</tr>"

@@ -1,6 +1,9 @@
 // The page. What comes from the module enters it only as text nodes.
 
-const PALETTE = ["#4e79a7", "#f28e2b", "#59a14f", "#b07aa1", "#e15759", "#76b7b2", "#edc948", "#9c755f"];
+const PALETTE = [
+  "#4e79a7", "#f28e2b", "#59a14f", "#b07aa1", "#e15759", "#76b7b2",
+  "#edc948", "#9c755f", "#ff9da7", "#a0cbe8", "#8cd17d", "#b6992d",
+];
 const ROWS_AT_A_TIME = 200;
 
 const byId = (id) => document.getElementById(id);
@@ -67,6 +70,7 @@ class Stage {
     if (data.peak === null) return void this.element.append(element("p", "muted", advice));
     this.element.append(levels, title(second), buffers);
 
+    this.height = pileUp(data.buffers, data.opCount);
     const time = new Axis(data.opCount);
     const zoom = () => view.draw();
     this.charts = [
@@ -75,7 +79,7 @@ class Stage {
         point: (at, event) => showTooltip(at && this.describeLevel(Math.floor(at.position)), event),
         click: () => view.choose(null, null),
       }),
-      new Chart(buffers, time, new Axis(pileUp(data.buffers, data.opCount)), (plot) => this.paintBuffers(plot), {
+      new Chart(buffers, time, new Axis(this.height), (plot) => this.paintBuffers(plot), {
         zoom,
         point: (at, event) => {
           const buffer = this.bufferAt(at);
@@ -119,6 +123,7 @@ class Stage {
     context.stroke();
     if (peakPosition === null) return;
     const at = this.markPeak(plot);
+    if (at < 0 || at > plot.width) return;
     context.beginPath();
     context.arc(at, y(peak), 3.5, 0, 2 * Math.PI);
     context.fill();
@@ -157,7 +162,8 @@ class Stage {
       const [left, top, across, down] = outline(arena);
       context.strokeRect(left, top, across, down);
       const bound = arena.lowerBound === null ? "" : `, lower bound ${formatBytes(arena.lowerBound)}`;
-      if (down > 40) context.fillText(`arena ${formatBytes(arena.bytes)}${bound}`, Math.max(left, 0) + 4, top - 5);
+      const isTopmost = arena.bottom + arena.bytes === this.height;
+      if (isTopmost) context.fillText(`arena ${formatBytes(arena.bytes)}${bound}`, Math.max(left, 0), top - 5);
       if (!bound) continue;
       context.setLineDash([4, 3]);
       context.strokeRect(left, y(arena.bottom + arena.lowerBound), across, 0);

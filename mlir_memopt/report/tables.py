@@ -1,7 +1,7 @@
 """What a report says about a function, as text that a terminal or a notebook then lays out."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.places import Place, Places
@@ -15,7 +15,7 @@ _LONGEST_EXCERPT = 120
 
 class Column(NamedTuple):
     title: str
-    is_figure: bool = False
+    role: Literal["figure", "place", "source", "text"] = "text"
 
 
 class Table(NamedTuple):
@@ -78,7 +78,9 @@ def heading(function: FunctionReport, before: FunctionReport | None) -> str:
 
 def facts(function: FunctionReport, before: FunctionReport | None, places: Places) -> Iterator[str]:
     if function.peak.value is None:
-        yield f"the peak is not a number: {function.peak.reason}"
+        is_dynamic = function.peak.formula or any(each.size.formula for each in function.buffers)
+        advice = "; try giving the arguments' shapes" if is_dynamic else ""
+        yield f"the peak is not a number: {function.peak.reason}{advice}"
     for caveat in function.peak_caveats:
         yield f"the peak is not exact: {caveat}"
     if function.peak_location:
@@ -86,11 +88,12 @@ def facts(function: FunctionReport, before: FunctionReport | None, places: Place
     if function.allocations != ZERO or (before and before.allocations != ZERO):
         calls = [_count(each.allocations) for each in (before, function) if each]
         allocated = change(before.allocated if before else None, function.allocated)
-        yield f"heap allocations: {' -> '.join(calls)}, of {allocated} in all"
+        yield f"heap allocations: {' -> '.join(calls)} (in all {allocated})"
     for arena in (buffer for buffer in function.buffers if buffer.is_arena):
         bound = arena.lower_bound
         limit = "" if bound is None else f", lower bound {format_bytes(bound)}"
-        yield f"arena ({arena.kind}): {arena.size}{limit}"
+        is_returned = arena.kind == "heap" and arena.last == function.op_count - 1
+        yield f"arena ({'returned' if is_returned else arena.kind}): {arena.size}{limit}"
     for name, old, new in (
         ("stack", before.stack if before else None, function.stack),
         ("workgroup memory", before.workgroup if before else None, function.workgroup),
@@ -157,14 +160,14 @@ def _at_peak(function: FunctionReport, places: Places, when: str) -> Table:
             str(buffer.at_peak),
             _what(buffer),
             "" if buffer.is_arena else places.line_of(buffer.location).label,
-            "; ".join(buffer.reasons),
+            buffer.reasons[-1] if buffer.reasons else "",  # The last pass had the last word.
         ]
         for buffer in live_at_peak(function)
     ]
     columns = [
-        Column("Bytes", True),
+        Column("Bytes", "figure"),
         Column("Buffer"),
-        Column("Line"),
+        Column("Line", "place"),
         Column("Not reused because"),
     ]
     return Table(f"Live at the peak{when}", columns, rows)
@@ -181,9 +184,11 @@ def _by_space(function: FunctionReport) -> Table:
     rows = [
         [each.space or "default", *_cells([each.peak, each.allocated, each.stack])]
         for each in function.spaces
-        if (each.peak, each.stack) != (ZERO, ZERO)
     ]
-    columns = [Column("Space"), *(Column(title, True) for title in ("Peak", "Allocated", "Stack"))]
+    columns = [
+        Column("Space"),
+        *(Column(title, "figure") for title in ("Peak", "Allocated", "Stack")),
+    ]
     return Table("By memory space", columns, rows * any(row[0] != "default" for row in rows))
 
 
@@ -192,13 +197,18 @@ def _blockers(function: FunctionReport, places: Places) -> Table:
         [each.op, str(each.blocked), str(each.buffers), places.line_of(each.location).label]
         for each in function.blockers
     ]
-    columns = [Column("Op"), Column("Blocked", True), Column("Buffers", True), Column("First at")]
+    columns = [
+        Column("Op"),
+        Column("Blocked", "figure"),
+        Column("Buffers", "figure"),
+        Column("First at", "place"),
+    ]
     return Table("Unknown ops that block reuse (declare them with --op-semantics)", columns, rows)
 
 
 def _columns(places: Places, figures: Sequence[str]) -> list[Column]:
-    first = Column(places.grouping.capitalize())
-    return [first, *(Column(title, True) for title in figures), Column("Source")]
+    first = Column(places.grouping.capitalize(), "place")
+    return [first, *(Column(title, "figure") for title in figures), Column("Source", "source")]
 
 
 def _cells(amounts: Sequence[Amount]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from io import StringIO
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
@@ -18,6 +18,8 @@ from mlir_memopt.report.tables import DEFAULT_ROWS, Section, Table, sections_of
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNLIMITED_WIDTH = 10_000
 _NARROWEST_SOURCE = 16
+_NARROWEST_PLACE = 24
+_GAP = 2
 
 
 def as_text(report: Report) -> str:
@@ -48,17 +50,27 @@ def draw(sections: Iterable[Section], for_terminal: bool) -> str:
 
 
 def _grid(table: Table, console: Console) -> Grid:
+    """Short of room, source text goes first, and then the start of long paths."""
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    cells = [[_text(cell) for cell in row] for row in table.rows]
-    room = console.width
-    for index, (title, is_figure) in enumerate(table.columns):
-        if title != "Source":
-            grid.add_column(title, justify="right" if is_figure else "left", overflow="fold")
-            room -= 2 + max(len(title), *(row[index].cell_len for row in cells))
-        elif room >= _NARROWEST_SOURCE:  # Figures and names come first.
-            grid.add_column(title, style="dim", no_wrap=True, max_width=room - 3)
-    for row in cells:
-        grid.add_row(*row[: len(grid.columns)])
+    columns = [[_text(cell) for cell in cells] for cells in zip(*table.rows, strict=True)]
+    widths = [
+        0 if role == "source" else _GAP + max(len(title), *(cell.cell_len for cell in cells))
+        for (title, role), cells in zip(table.columns, columns, strict=True)
+    ]
+    room = console.width - sum(widths)
+    for (title, role), cells, width in zip(table.columns, columns, widths, strict=True):
+        if role == "place" and room < 0:
+            most = max(width - _GAP + room, _NARROWEST_PLACE)
+            cells[:] = [
+                cell if len(cell) <= most else Text("…") + cell[1 - most :] for cell in cells
+            ]
+        if role != "source":
+            justify: JustifyMethod = "right" if role == "figure" else "left"
+            grid.add_column(title, justify=justify, overflow="fold", no_wrap=role != "text")
+        elif room >= _NARROWEST_SOURCE:
+            grid.add_column(title, style="dim", no_wrap=True, max_width=room - _GAP)
+    for row in zip(*columns[: len(grid.columns)], strict=True):
+        grid.add_row(*row)
     return grid
 
 

@@ -281,6 +281,17 @@ def test_a_formula_and_given_shapes_agree_with_a_run(rows, trips, run):
     assert (given.allocated.value, given.allocations.value) == (metered.allocated, metered.mallocs)
 
 
+def test_a_loop_over_a_last_short_slice_is_bounded(run):
+    text = main("""
+        affine.for %i = 0 to 9 step 4 {
+          %n = affine.min affine_map<(i) -> (4, 9 - i)>(%i)
+          scf.for %j = %c0 to %n step %c2 { %leak = memref.alloc() : memref<10xi8> }
+        }""")
+    function = report(text)
+    assert (function.peak_bytes, run(text).peak) == (60, 50)
+    assert "its most iterations" in function.peak_caveats[0]
+
+
 def test_the_stack_grows_in_loops_unless_it_is_scoped():
     scoped = "memref.alloca_scope { %b = memref.alloca() : memref<100xi8> }"
     loop = f"affine.for %i = 0 to 3 {{ %a = memref.alloca() : memref<8xi8>  {scoped} }}"
