@@ -249,14 +249,14 @@ class Scales:
 
     def _weigh_realloc(self, buffer: Buffer, new: Weight) -> Weight:
         """Unless it has to grow, the old storage stays."""
-        olds = [
-            self._weights.get(old, self._own_weight(old)).bytes
-            for old in self._account.memory.roots[buffer.op.operands[0]]
-        ]
-        if all(old != new.bytes and at_most(old, new.bytes) for old in olds):
+        olds = self._account.memory.roots[buffer.op.operands[0]]
+        if all(_is_smaller(old.bytes, buffer.bytes) for old in olds) and not any(
+            self._weights.get(old, Weight()).doubt for old in olds
+        ):
             return new
+        kept = (self._weights.get(old, self._own_weight(old)).bytes for old in olds)
         doubt = Doubt(buffer.op, "'memref.realloc' may keep its old storage")
-        return Weight(ceiling([new.bytes, *olds]), doubt)
+        return Weight(ceiling([new.bytes, *kept]), doubt)
 
     def _weigh_result(self, buffer: Buffer) -> Weight:
         """What the callee allocated for it, which may be more than its type shows."""
@@ -296,3 +296,7 @@ class Scales:
             return Effect()
         size = accounts.unknowns.because(call, reason)
         return Effect(0 if self.is_stack else size, None, [Peak(size, None, None)])
+
+
+def _is_smaller(size: Size | None, other: Size | None) -> bool:
+    return size is not None and other is not None and at_most(size + 1, other)

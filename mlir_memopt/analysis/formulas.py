@@ -50,7 +50,10 @@ class Unknowns:
             value = self._values[symbol.value_id]
             if value.block is not function.entry:
                 op = value.op or value.home.parent
-                return Doubt(op, f"it depends on what '{op.name}' gives at run time")
+                source = (
+                    f"what '{op.name}' gives" if value.op else f"a block argument in '{op.name}'"
+                )
+                return Doubt(op, f"it depends on {source} at run time")
         return None
 
 

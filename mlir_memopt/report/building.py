@@ -75,7 +75,7 @@ class _FunctionBuilder:
     def build(self) -> FunctionReport:
         usage, function = self._usage, self._function
         peak = self._figure(usage.peak)
-        doubts = (usage.peak.doubt, usage.account.uncounted)
+        doubts = (usage.peak.doubt or usage.peak_requested.doubt, usage.account.uncounted)
         registers = register_usage(function)
         is_known = peak.value is not None or peak.formula is not None
         return FunctionReport(

@@ -88,7 +88,7 @@ EXACT = {
         }""",
     ),
     "realloc grows": main("""
-        %small = memref.alloc() : memref<4xf32>
+        %small = memref.alloc() {alignment = 64} : memref<4xf32>
         %large = memref.realloc %small : memref<4xf32> to memref<9xf32>
         memref.dealloc %large : memref<9xf32>"""),
     "blocks out of order": main("""
