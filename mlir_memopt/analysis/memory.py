@@ -12,7 +12,7 @@ from mlir_memopt.analysis.tracing import Trace
 from mlir_memopt.analysis.windows import Window, Windows
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import COVER, READ, WRITE, Kind
-from mlir_memopt.model.sizes import Symbol
+from mlir_memopt.model.sizes import Size, Symbol
 from mlir_memopt.model.snapshot import Snapshot
 
 _EXCLUSIVE = (DONATE, "llvm.noalias", "bufferize.result")
@@ -42,6 +42,7 @@ class Memory:
         self.fences = trace.fences
         self.calls = trace.calls
         self._bases = trace.bases
+        self._extents: tuple[Kernel | None, tuple[Size, ...]] = None, ()
 
         shared = find_shared(self.buffers, self.fences)
         for buffer in self.buffers:
@@ -75,7 +76,9 @@ class Memory:
         window = self.windows.of(kernel.operands[operand])
         if window is None or kernel.maps is None:
             return None
-        return window.through(kernel.maps[operand], kernel.extents(self.scalars))
+        if kernel is not self._extents[0]:  # Callers ask about one kernel's operands in a row.
+            self._extents = kernel, kernel.extents(self.scalars)
+        return window.through(kernel.maps[operand], self._extents[1])
 
     def access(self, kernel: Kernel, operand: int) -> Access | None:
         """The access by an operand of a kernel, if it is a memref with just one root."""

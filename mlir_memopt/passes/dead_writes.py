@@ -37,7 +37,8 @@ def erase_dead_writes(rewriter: Rewriter, remarks: Remarks) -> None:
             rewriter.editor.erase(op)
             continue
         for access in writes:
-            if op.block is access.buffer.home and memory.sets_everything(access):
+            is_first = access is access.buffer.accesses[0]  # Then no earlier write can be dead.
+            if not is_first and op.block is access.buffer.home and memory.sets_everything(access):
                 unneeded.add(access.buffer)
         for access in accesses:
             if access.use & READ:

@@ -50,7 +50,10 @@ class Plan(FunctionPass):
 
         chosen: list[Arena] = []
         outside = None
-        for alternatives in arenas(memory, candidates, lend_results=home == "heap"):
+        is_lone = home == "heap" and [b.home for b in memory.heap] == [memory.function.entry]
+        for alternatives in arenas(
+            memory, [] if is_lone else candidates, lend_results=home == "heap"
+        ):
             arena = alternatives[0]
             is_main = arena.scope is memory.function.entry and arena.unit == 1
             if home != "heap" and is_main and not arena.members[0].type.space:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences, predecessors
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.model.semantics import Kind
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.planning.order import Graph, best_order, peak
 from mlir_memopt.rewriting.placement import reorder
@@ -20,7 +22,7 @@ class Schedule(FunctionPass):
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
         memory = rewriter.refresh()
-        if len(memory.heap) + len(memory.calls) < 2 or not memory.heap:
+        if len(memory.heap) + len(memory.calls) < 2 or not memory.heap or _is_a_chain(memory):
             return
         dependences = Dependences(rewriter.program, memory)
         orders = []
@@ -42,3 +44,20 @@ class Schedule(FunctionPass):
                 remarks.kept(max(buffers, key=lambda b: b.weight), "no order tried peaks lower")
         for block, ops in orders:
             reorder(rewriter.editor, block, ops)
+
+
+def _is_a_chain(memory: Memory) -> bool:
+    """A cheap look for the common case of no choice: each op uses what the one before wrote."""
+    others = {a.op for buffer in memory.heap for a in buffer.accesses if a.kernel is None}
+    others = {op for op in (*others, *memory.calls) if op.kind is not Kind.RETURN}
+    if len(others) > 1 or not memory.kernels:
+        return False
+    if any(op.start < memory.kernels[-1].op.end for op in others):
+        return False
+    users = [kernel.operands for kernel in memory.kernels] + [op.operands for op in others]
+    return all(
+        written is not None and written in map(memory.root, operands)
+        for written, operands in zip(
+            (memory.root(own[-1]) for own in users), users[1:], strict=False
+        )
+    )

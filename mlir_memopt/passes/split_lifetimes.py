@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mlir_memopt.analysis.buffers import Access, Buffer
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Block
+from mlir_memopt.model.semantics import WRITE
 from mlir_memopt.passes.constant_fills import fill_instead_of_copying, refill_before_uses
 from mlir_memopt.passes.dead_writes import erase_dead_writes
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
@@ -84,7 +85,11 @@ def _contents(
     """Cut the accesses at each full overwrite, each run with the innermost block that holds it."""
     runs = [[accesses[0]]]
     for index in range(1, len(accesses)):
-        if accesses[index].op.block is block and _starts_anew(memory, accesses, index):
+        if (
+            accesses[index].use & WRITE
+            and accesses[index].op.block is block
+            and _starts_anew(memory, accesses, index)
+        ):
             runs.append([])
         runs[-1].append(accesses[index])
     contents = []
