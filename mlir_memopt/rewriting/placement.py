@@ -81,6 +81,8 @@ def _free_after(editor: Editor, buffer: Buffer, last: Op) -> None:
 def reorder(editor: Editor, block: Block, ops: Sequence[Op]) -> None:
     """Put the ops of a block in this order. The frees that are left out go to its end."""
     listed, terminator = set(ops), block.terminator
+    # Builders use their constants anywhere in the function, so those stay at its top.
+    staying = {terminator, *(constant.op for constant in editor.constants.values())}
     for op in [*ops, *(op for op in block.ops if op not in listed)]:
-        if op is not terminator:
+        if op not in staying:
             editor.move(op, before=terminator)
