@@ -13,6 +13,7 @@ from mlir_memopt.model.semantics import FREE, WRITE, Kind
 
 _EXPOSED = "exposed memory"
 """One resource for all memory that may overlap, and for the order of side effects."""
+_MAY_NOT_RETURN = (Kind.CALL, Kind.UNKNOWN)
 
 
 @dataclass(slots=True, eq=False)
@@ -102,8 +103,9 @@ class Dependences:
                 writes.add(_EXPOSED if buffer.is_exposed else buffer)
         if op in self._fences:
             writes.add(_EXPOSED)
-        if op.kind is Kind.GUARD or (op.kind is Kind.CALL and op in self._fences):
+        if op.kind is Kind.GUARD or (op.kind in _MAY_NOT_RETURN and op in self._fences):
             writes.add(Kind.GUARD)
+            reads.add(_EXPOSED)  # What was printed before a failure still is.
         if op.regions:
             self._add_nested(op, reads, writes)
             self._nested[op] = reads, writes
