@@ -76,6 +76,9 @@ def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows:
                 tangled = tangled or f"it gets another name through '{op.name}'"
         if value is not root and (len(roots[value]) > 1 or windows.of(value) is None):
             tangled = tangled or "it is used through a view whose elements are not known"
+    for free in buffer.frees:
+        if not pinned and free.name == "memref.dealloc" and windows.of(free.operands[0]) is None:
+            tangled = tangled or "it is freed through a view whose elements are not known"
     accesses = buffer.accesses
     if accesses and not (home.contains(accesses[0].op) and home.contains(accesses[-1].op)):
         pinned = pinned or SPANS_BLOCKS

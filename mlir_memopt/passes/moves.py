@@ -16,6 +16,7 @@ from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.planning.profile import Change, Profile
 from mlir_memopt.rewriting.casts import Cast
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.shapes import resolve_shapes
 
 _MAX_NEIGHBOURS = 256
 """How many accesses to a target are examined for one move."""
@@ -34,8 +35,10 @@ def drop_moves(
     memory = rewriter.refresh()
     if not memory.heap or not any(selects(memory, kernel) for kernel in memory.kernels):
         return
+    resolve_shapes(rewriter)
     refusals: dict[Op, str] = {}
     moves = _Moves(rewriter, remarks)
+    memory = moves.memory
     for kernel in memory.kernels:
         if selects(memory, kernel) and (why := moves.read_at_source(kernel, Cast.of(kernel))):
             refusals[kernel.op] = why
@@ -147,14 +150,7 @@ class _Moves:
             if not access.use & WRITE:
                 readers.append(access)
                 continue
-            is_last_of_op = index + 1 == len(accesses) or not access.op.contains(
-                accesses[index + 1].op
-            )
-            if (
-                is_last_of_op
-                and access.op.block is move.block
-                and self.memory.sets_everything(access)
-            ):
+            if access.op.block is move.block and self._replaces_contents(accesses, index):
                 break
             raise _Refusal("it is changed after the move")
         if not readers:
@@ -162,6 +158,17 @@ class _Moves:
         if buffer.returned is readers[-1].op:
             raise _Refusal("it is returned")
         return readers
+
+    def _replaces_contents(self, accesses: list[Access], index: int) -> bool:
+        """Whether the access is a full overwrite whose op never sees what it has written."""
+        memory, write = self.memory, accesses[index]
+        if index + 1 < len(accesses) and write.op.contains(accesses[index + 1].op):
+            return False
+        while accesses[index := index - 1].op is write.op:
+            kernel, read = write.kernel, accesses[index].operand
+            if not kernel or memory.visited(kernel, read) != memory.visited(kernel, write.operand):
+                return False
+        return memory.sets_everything(write)
 
     def _plan_producing(
         self, kernel: Kernel, source: Access, target: Access
@@ -256,16 +263,16 @@ class _Moves:
         assert old.kernel is not None
         source, target = (memory.visited(old.kernel, end.operand) for end in (old, new))
         assert source is not None and target is not None
+        # A callee may reach all of the buffer from any view, so no element may change its place.
+        same_places = (source.offset, source.axes) == (target.offset, target.axes)
+        as_aligned = new.buffer.pinned is None or not old.buffer.stated_alignment
         windows = []
         for access in accesses:
-            window = memory.window(access.value)
-            moved = relocate(window, source, target)
+            moved = relocate(memory.window(access.value), source, target)
             if moved is None:
                 raise _Refusal("a view of it would no longer be strided")
-            if not access.takes_any_layout:
-                as_aligned = new.buffer.pinned is None or not old.buffer.stated_alignment
-                if (moved.offset, moved.axes) != (window.offset, window.axes) or not as_aligned:
-                    raise _Refusal(f"'{access.op.name}' depends on its layout or alignment")
+            if not (access.takes_any_layout or (same_places and as_aligned)):
+                raise _Refusal(f"'{access.op.name}' depends on its layout or alignment")
             windows.append(moved)
         return windows
 

@@ -11,6 +11,7 @@ from mlir_memopt.passes.dead_writes import erase_dead_writes
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.placement import tighten
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.shapes import resolve_shapes
 
 _MAY_HOLD_ALLOCATIONS = (
     "scf.for",
@@ -44,7 +45,7 @@ def split_contents(rewriter: Rewriter, remarks: Remarks) -> None:
     """All of the pass but the placing of allocations and frees."""
     if not rewriter.refresh().heap:
         return
-    _resolve_shapes(rewriter)
+    resolve_shapes(rewriter)
     fill_instead_of_copying(rewriter, remarks)
     refill_before_uses(rewriter, remarks)
     erase_dead_writes(rewriter, remarks)
@@ -57,26 +58,6 @@ def split_contents(rewriter: Rewriter, remarks: Remarks) -> None:
                 if block is not buffer.home or accesses[0] is not buffer.accesses[0]:
                     remarks.did(accesses[0].op, "started a new {} at a full overwrite", buffer)
                     _give_own_buffer(rewriter, buffer, accesses)
-
-
-def _resolve_shapes(rewriter: Rewriter) -> None:
-    """A `memref.dim` or `memref.reshape` whose sizes are known no longer holds a buffer."""
-    memory = rewriter.memory
-    for op in memory.function.ops:
-        if op.name not in ("memref.dim", "memref.reshape"):
-            continue
-        buffer = memory.root(op.operands[0])
-        if buffer is None or buffer.tangled:
-            continue
-        if op.name == "memref.reshape":
-            if window := memory.windows.of(op.result):
-                view = rewriter.view(buffer.value, window, op, op.result.type)
-                rewriter.editor.replace_uses(op.result, view)
-                memory.roots[view] = (buffer,)
-        elif isinstance(memory.scalars.value(op.operands[1]), int):
-            size = rewriter.builder(op).index(memory.scalars.value(op.result))
-            if size is not op.result:
-                rewriter.editor.replace_uses(op.result, size)
 
 
 def _contents(
