@@ -176,11 +176,12 @@ class Memory:
         if op.name not in _WHOLE_VECTOR_STORES or shape is None:
             return False
         vector, indices = op.operands[0].handle.type, op.operands[2:]
-        order = op.attribute("permutation_map")
+        order, element = op.attribute("permutation_map"), access.value.type.element
         return (
             tuple(vector.shape) == shape
             and not vector.scalable
-            and vector.element_type == access.value.type.element.handle
+            and vector.element_type == element.handle
+            and element.fills_its_bytes
             and [self.scalars.value(index) for index in indices] == [0] * len(shape)
             and (order is None or order.value == order.value.get_identity(len(shape)))
             and op.block.parent.name != "vector.mask"

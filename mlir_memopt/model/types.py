@@ -23,6 +23,8 @@ class Element:
     alignment: int
     is_scalar: bool
     """A signless integer, an index or a float."""
+    fills_its_bytes: bool
+    """False for types such as i1 and i24, which a vector packs more tightly than a memref."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,8 +64,9 @@ class TypeReader:
             ir = self._ir
             size, alignment = self._measure(handle) or (None, 1)
             has_sign = isinstance(handle, ir.IntegerType) and not handle.is_signless
-            is_scalar = bool(self._bits(handle)) and not has_sign
-            self._elements[handle] = Element(handle, str(handle), size, alignment, is_scalar)
+            bits = self._bits(handle)
+            is_scalar, fills = bool(bits) and not has_sign, bits == 8 * (size or 0)
+            self._elements[handle] = Element(handle, str(handle), size, alignment, is_scalar, fills)
         return self._elements[handle]
 
     def _read_memref(self, handle: Handle) -> MemRef | None:

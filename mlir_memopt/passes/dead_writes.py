@@ -22,6 +22,7 @@ def erase_dead_writes(rewriter: Rewriter, remarks: Remarks) -> None:
             if access.use & READ:
                 never_read.discard(buffer)
     unneeded = set(private)
+    next_read: dict[Buffer, Op] = {}
 
     def is_dead(buffer: Buffer, op: Op) -> bool:
         # Inside a loop, an op that comes earlier in the text may still read it.
@@ -37,12 +38,16 @@ def erase_dead_writes(rewriter: Rewriter, remarks: Remarks) -> None:
             rewriter.editor.erase(op)
             continue
         for access in writes:
-            is_first = access is access.buffer.accesses[0]  # Then no earlier write can be dead.
-            if not is_first and op.block is access.buffer.home and memory.sets_everything(access):
-                unneeded.add(access.buffer)
+            buffer = access.buffer
+            if access is buffer.accesses[0]:  # There is no earlier write that could be dead.
+                continue
+            is_read_in_body = buffer in next_read and op.contains(next_read[buffer])
+            if op.block is buffer.home and memory.sets_everything(access) and not is_read_in_body:
+                unneeded.add(buffer)
         for access in accesses:
             if access.use & READ:
                 unneeded.discard(access.buffer)
+                next_read[access.buffer] = op
 
 
 def _only_does(memory: Memory, writes: list[Access]) -> bool:
@@ -55,6 +60,6 @@ def _only_does(memory: Memory, writes: list[Access]) -> bool:
         semantics = op.semantics
         uses = ((v, semantics.uses.get(i, semantics.use)) for i, v in enumerate(op.operands))
         targets = [value for value, use in uses if value.memref and use & ~READ]
-        harmless = op.kind is Kind.ACCESS and not (semantics.fence or op.results)
+        harmless = op.kind is Kind.ACCESS and not (semantics.fence or op.results or op.regions)
     every_target = sum(len(memory.roots[target]) for target in targets) == len(writes)
     return harmless and every_target and op.block.parent.name != "vector.mask"

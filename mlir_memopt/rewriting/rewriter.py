@@ -107,12 +107,9 @@ class Rewriter:
         sink(self.editor, guest, first_use)
         for free in guest.frees:
             self.editor.erase(free)
-        if host.type is not guest.type:
-            whole, window = self.memory.window(host), self.memory.window(guest.value)
-            view = build_view(self.builder(guest.op), host, whole, window, guest.type)
-            self.editor.replace_uses(guest.value, view)
-        else:
-            self.editor.replace_uses(guest.value, host)
+        whole, window = self.memory.window(host), self.memory.window(guest.value)
+        view = build_view(self.builder(guest.op), host, whole, window, guest.type)
+        self.editor.replace_uses(guest.value, view)
         self.editor.erase(guest.op)
 
     def align(self, buffer: Buffer, alignment: int) -> None:
