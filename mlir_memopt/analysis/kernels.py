@@ -102,7 +102,7 @@ class Kernel:
             return None
         if core.name == "linalg.fill":
             value = core.operands[0]
-        elif core.regions and len(core.operands) == 1 and len(core.body.ops) == 1:
+        elif core.regions and self.body.uses == (WRITE,) and len(core.body.ops) == 1:
             value = core.body.terminator.operands[0]
         else:
             return None
@@ -150,11 +150,13 @@ class Kernels:
 
     def _read(self, op: Op) -> Kernel | None:
         if op.name == "memref.copy":
-            shapes = [operand.type.shape for operand in op.operands]
-            rank = len(shapes[0] or ())
-            maps = None if None in shapes else (identity_map(rank),) * 2
-            return Kernel(op, op, Body((READ, WRITE), 1), maps, tuple((1, d) for d in range(rank)))
-        attribute = self._indexing_maps(op.handle)
+            source, target = (operand.type.shape for operand in op.operands)
+            body = Body((READ, WRITE), 1)
+            if source is None or target is None:
+                return Kernel(op, op, body, None, ())
+            bounds = tuple((1, d) for d in range(len(source)))
+            return Kernel(op, op, body, (identity_map(len(source)),) * 2, bounds)
+        attribute = self._indexing_maps(op.handle) if op.operands else None
         if attribute is None:
             return None
         if attribute not in self._indexings:
@@ -219,7 +221,9 @@ def _work_of(name: str) -> int:
 
 
 def _only_addresses(op: Op) -> bool:
-    return op.name == "memref.subview" or (op.kind is Kind.PURE and not op.regions)
+    if op.name == "memref.subview":
+        return True
+    return op.kind is Kind.PURE and not op.regions and not any(v.memref for v in op.results)
 
 
 def _find_tiles(whole: Kernel, loops: list[Op], scalars: Scalars) -> dict[int, Tile] | None:

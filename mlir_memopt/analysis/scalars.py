@@ -76,9 +76,12 @@ class Scalars:
         if None not in static:
             return static  # type: ignore[return-value]
         if value not in self._shapes:
+            own = [self.symbol(Symbol(value.id, "size", d)) for d in range(len(static))]
+            self._shapes[value] = tuple(own)  # Views can form a cycle in a graph region.
             found = (value.op and self._result_shape(value.op)) or ()
-            if len(found) != len(static):
-                found = [self.symbol(Symbol(value.id, "size", d)) for d in range(len(static))]
+            # Code that never runs may ask for a negative size, which no type can hold.
+            if len(found) != len(static) or any(isinstance(n, int) and n < 0 for n in found):
+                found = own
             self._shapes[value] = tuple(
                 size if fixed is None else fixed for fixed, size in zip(static, found, strict=True)
             )
@@ -145,12 +148,14 @@ class Scalars:
                 return results[0]
             if numbers and numbers == results:
                 return min(numbers) if name == "affine.min" else max(numbers)
-        elif name.endswith(("si", "ui")) and name[len("arith.") : -2] in _ON_NATURALS:
-            return self._on_naturals(name[len("arith.") : -2], *map(self.value, operands))
+        elif name.endswith(("si", "ui")):
+            function = name[:-2].removeprefix("arith.")
+            if function in _ON_NATURALS:
+                return self._on_naturals(function, *map(self.value, operands))
         return None
 
     def _on_naturals(self, function: str, left: Size, right: Size) -> Size | None:
-        if not (_is_natural(left) and _is_natural(right)):
+        if not (is_natural(left) and is_natural(right)):
             return None
         if isinstance(left, int) and isinstance(right, int):
             defined = right or function in ("min", "max")
@@ -164,7 +169,7 @@ class Scalars:
         left, right = map(self.value, op.operands)
         if isinstance(left, int) and isinstance(right, int):
             return int(_COMPARISONS[predicate](left, right))
-        return 0 if predicate == _SIGNED_LESS and right == 0 and _is_natural(left) else None
+        return 0 if predicate == _SIGNED_LESS and right == 0 and is_natural(left) else None
 
     def _width(self, value: Value) -> int:
         """Bits of an integer; more than any real width for another type."""
@@ -221,7 +226,7 @@ def _is_modest(size: Size) -> bool:
     return len(terms) <= 16 and all(len(m) <= 6 and abs(f) < 2**63 for m, f in terms.items())
 
 
-def _is_natural(size: Size) -> bool:
+def is_natural(size: Size) -> bool:
     sizes_only = all(symbol.field == "size" for symbol in symbols_of(size))
     return sizes_only and all(factor >= 0 for factor in terms_of(size).values())
 

@@ -1,7 +1,7 @@
 """Traces every memref value of a function to its roots, and files each use under them."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin, Summary
@@ -9,7 +9,7 @@ from mlir_memopt.analysis.kernels import Kernel, Kernels
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.model.flow import forwarded
 from mlir_memopt.model.gpu import launch_around, runs_on_gpu, workgroup_attributions
-from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import ANYTHING, ESCAPE, FREE, READ, WRITE, Kind
 from mlir_memopt.model.sizes import Size, product, total
 from mlir_memopt.model.types import WORKGROUP_SPACES
@@ -76,6 +76,8 @@ class Trace:
                 for source, target in forwarded(op):
                     if source.memref:
                         self._edges[source].append(target)
+            elif op.successors:
+                self._add_unknown_arguments(op.successors)
             if op.regions:
                 self._add_regions(op)
 
@@ -118,10 +120,7 @@ class Trace:
         if op.kind is not Kind.LOOP:
             self._add_arguments(op, Origin.UNKNOWN)
         if not op.semantics.knows_regions:
-            for block in (block for region in op.regions for block in region[1:]):
-                for argument in block.arguments:
-                    if argument.memref:
-                        self._add_root(argument, Origin.UNKNOWN)
+            self._add_unknown_arguments(block for region in op.regions for block in region[1:])
         inside_nest = self._tiled_core and op.contains(self._tiled_core)
         if not inside_nest and (nest := self._recognise.of_nest(op, self._scalars)):
             self._tiled_core = nest.core
@@ -155,6 +154,12 @@ class Trace:
                     self._add_root(argument, Origin.WORKGROUP if is_shared else Origin.STACK)
                 elif argument.memref:
                     self._add_root(argument, origin)
+
+    def _add_unknown_arguments(self, blocks: Iterable[Block]) -> None:
+        for block in blocks:
+            for argument in block.arguments:
+                if argument.memref and argument not in self.roots:
+                    self._add_root(argument, Origin.UNKNOWN)
 
     def _add_unknown(self, result: Value, op: Op) -> None:
         self._add_root(result, Origin.UNKNOWN)

@@ -197,6 +197,7 @@ class Windows:
         try:
             return self._known[value]
         except KeyError:
+            self._known[value] = None  # Views can form a cycle in a graph region or dead code.
             window = self._known[value] = self._find(value)
             return window
 
@@ -234,7 +235,7 @@ class Windows:
         strides: list[Size] = []
         match op.name:
             case "memref.cast":
-                return source
+                strides = list(source.strides)
             case "memref.reinterpret_cast":
                 offsets, _, strides = scalars.offsets_sizes_strides(op)
                 return Window(offsets[0], sizes, tuple(strides))

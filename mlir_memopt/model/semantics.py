@@ -122,8 +122,10 @@ _GROUPS = {
     "nvgpu.device_async_copy": Semantics(Kind.ACCESS, ANYTHING, {0: WRITE}, fence=True),
     """async.await gpu.barrier gpu.printf vector.print nvgpu.device_async_create_group
     nvgpu.device_async_wait""": Semantics(Kind.ACCESS, ANYTHING, fence=True),
+    # Terminators with regions: no free could follow a use in there, so it counts as an escape.
+    "scf.reduce scf.forall.in_parallel": Semantics(Kind.PURE, ANYTHING),
     """linalg.index linalg.yield affine.apply affine.min affine.max affine.linearize_index
-    affine.delinearize_index scf.reduce scf.reduce.return scf.forall.in_parallel func.constant
+    affine.delinearize_index scf.reduce.return func.constant
     memref.atomic_yield async.yield gpu.terminator gpu.thread_id gpu.block_id gpu.block_dim
     gpu.grid_dim gpu.global_id gpu.lane_id gpu.subgroup_id gpu.subgroup_size nvgpu.mma.sync
     amdgpu.mfma""": PURE,

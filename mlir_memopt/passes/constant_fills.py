@@ -11,6 +11,9 @@ from mlir_memopt.model.semantics import READ, WRITE, Kind
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 
+_AS_GOOD_AS_WORK = 128
+"""So many ops of any kind. It bounds the search, which keeps the pass linear."""
+
 
 def fill_instead_of_copying(rewriter: Rewriter, remarks: Remarks) -> None:
     """A copy, transpose or broadcast of a constant buffer becomes a fill."""
@@ -72,8 +75,10 @@ def _refill(rewriter: Rewriter, remarks: Remarks, buffer: Buffer) -> None:
 
 def _work_between(earlier: Op, later: Op) -> bool:
     op = earlier.next
-    while op is not None and op is not later:
+    for _ in range(_AS_GOOD_AS_WORK):
+        if op is None or op is later:
+            return False
         if (op.kind in (Kind.CALL, Kind.STRUCTURED) or op.regions) and op.name != "linalg.fill":
-            return True
+            break
         op = op.next
-    return False
+    return True

@@ -78,7 +78,7 @@ class Editor:
         return self._link(self.snapshot.read(handle), before)
 
     def move(self, op: Op, *, before: Op) -> None:
-        if op.next is not before:
+        if op is not before and op.next is not before:
             op.handle.move_before(before.handle)
             op.block.unlink(op)
             before.block.link(op, before)

@@ -77,7 +77,8 @@ def _groups(coarse: Sequence[Size], fine: Sequence[Size]) -> list[list[int]] | N
 
 
 def _subview(builder: Builder, root: Value, whole: Window, window: Window) -> Value | None:
-    if len(window.sizes) != len(whole.sizes):
+    # The verifier wants a static offset to be in bounds even if the subview is empty.
+    if len(window.sizes) != len(whole.sizes) or 0 in window.sizes:
         return None
     dimensions = list(zip(window.sizes, window.strides, whole.sizes, whole.strides, strict=True))
     steps = [stride if size != 1 else 0 for _, _, size, stride in dimensions]
