@@ -70,11 +70,20 @@ def levels(
             (first, last), weight = span(buffer, function), weigh(buffer)
             changes[first] += weight
             changes[last + 1] -= weight
+    recursive = []
     for call in memory.calls:
         peak = callee_peak(program, function, call)
         changes[call.start] += peak
         changes[call.start + 1] -= peak
-    return list(accumulate(changes[:-1]))
+        if program.callee(function, call) and not program.earlier_callee(function, call):
+            recursive.append(call)
+    live = list(accumulate(changes[:-1]))
+    if recursive:
+        # What is held across a recursive call is held at every depth, so the peak is there.
+        deeper = sum(map(weigh, memory.heap))
+        for call in recursive:
+            live[call.start] += deeper
+    return live
 
 
 def callee_peak(program: Program, caller: Function, call: Op) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.lifetimes import first_and_last
+from mlir_memopt.analysis.scalars import is_natural
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, divide, variable
@@ -128,7 +129,14 @@ def _lend_results(
 def _allocate(rewriter: Rewriter, arena: Arena) -> tuple[Value, Size]:
     """The arena on the heap, and the bytes per unit of offset."""
     builder = rewriter.builder(arena.first, rewriter.function.op)
-    unit = arena.unit if arena.unit == 1 else _aligned(builder, arena.unit, arena.alignment)
+    unit = arena.unit
+    if not is_natural(unit) and all(member.home is not arena.scope for member in arena.members):
+        # The loop or branch around the members may be what rules out a negative size.
+        unit = variable(
+            Symbol(builder.arithmetic("maxsi", builder.index(unit), builder.index(0)).id)
+        )
+    if unit != 1:
+        unit = _aligned(builder, unit, arena.alignment)
     mark = arena_mark(builder, arena.plan.lower_bound if unit == 1 else None)
     storage = allocate_bytes(builder, unit * arena.plan.size, arena.members, mark)
     if arena.last and arena.last.next:
