@@ -47,9 +47,10 @@ def band_of(operand: Indexing, loop: int, period: Size) -> Band | None:
     """None if the loop does not move along the columns, or the operand wraps around a row."""
     window = operand.window
     offset = constant_part(window.offset)
-    if not window.has_positive_symbols or (offset and not isinstance(period, int)):
+    # In a row of unknown length, the check of `reach` proves that the offset lies in the first.
+    start = offset % period if isinstance(period, int) else offset
+    if not window.has_positive_symbols or start < 0:
         return None
-    start = offset % estimate(period)
     stride: Size = 0
     width: Size = 1
     reach: Size = start + 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Step
+from mlir_memopt.model.sizes import estimate, substitute, variable
 from mlir_memopt.planning.groups import Cut, Group
 from mlir_memopt.planning.legal_groups import REACH, Legal, Legaliser
 from mlir_memopt.planning.loops import Limits, Loop, Shrunk
@@ -114,9 +115,11 @@ class Growth:
             return None
         legal, overwrites = pair_with_inputs(self._legaliser, legal)
         _, proof, gathering = legal
-        window = self._legaliser.memory.window
-        inner = [Shrunk(b, window(b.value), columns) for b, columns in proof.inner.items()]
-        loop = Loop(proof, inner, overwrites)
+        memory = self._legaliser.memory
+        inner = [Shrunk(b, memory.window(b.value), columns) for b, columns in proof.inner.items()]
+        # A tile or an earlier slice has a known bound, and cutting it at that length is no use.
+        units = substitute(proof.units, lambda s: memory.scalars.upper_bound(s) or variable(s))
+        loop = Loop(proof, inner, overwrites, estimate(units))
         loop.length = next(loop.lengths(self._limits), 0)
         if not loop.length:
             self._legaliser.reason = "its slices would be too short to run well"

@@ -59,6 +59,8 @@ class Loop:
     inner: list[Shrunk]
     overwrites: dict[Buffer, Buffer]
     """Outputs that take the place of an input, slice by slice."""
+    units: int
+    """How many there are, or are taken to be."""
     length: int = 1
     """Units per slice."""
 
@@ -72,7 +74,7 @@ class Loop:
 
     def lengths(self, limits: Limits) -> Iterator[int]:
         """The lengths worth trying, shortest first. Those that divide evenly are preferred."""
-        units, length = estimate(self.proof.units), self._shortest(limits)
+        units, length = self.units, self._shortest(limits)
         while length < units:
             even = (
                 n for n in range(length, min(length * 3 // 2, length + 64) + 1) if units % n == 0
@@ -95,12 +97,11 @@ class Loop:
 
     def regular(self, length: int) -> range:
         """The first units of the slices in which no kernel is clipped. For static sizes."""
-        units = estimate(self.proof.units)
-        begin, end = 0, units
+        begin, end = 0, self.units
         for span in self.proof.ranges:
             begin = max(begin, -(span.low // span.rate))
             end = min(end, (estimate(span.kernel.extents[span.loop]) - span.high) // span.rate)
-        begin = min(-(-begin // length), -(-units // length)) * length
+        begin = min(-(-begin // length), -(-self.units // length)) * length
         return range(begin, max(begin, end // length * length), length)
 
     def _shortest(self, limits: Limits) -> int:
