@@ -6,12 +6,23 @@ from collections.abc import Iterator
 from mlir_memopt.bindings import Handle, location_kind
 from mlir_memopt.diagnostics import Frame, Location
 
+_FRAMEWORKS = ("torch", "torch_mlir", "jax", "jaxlib", "flax", "tensorflow", "keras", "triton")
+_INSTALLED = ("site-packages", "dist-packages")
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
 
 
 def read_location(location: Handle) -> Location:
     text = str(location)
     return Location(text, tuple(_frames(location, has_escapes="\\" in text)))
+
+
+def distance_from_user(file: str) -> int:
+    """0 for the user's own files, 1 for a library such as a model zoo, 2 for a framework."""
+    *folders, name = file.replace("\\", "/").split("/")
+    installed = [index for index, folder in enumerate(folders) if folder in _INSTALLED]
+    package = folders[installed[-1] + 1 :] if installed else folders
+    is_generated = name.startswith("<") and name != "<stdin>"
+    return 2 if is_generated or (package and package[0] in _FRAMEWORKS) else int(bool(installed))
 
 
 def _frames(location: Handle, has_escapes: bool) -> Iterator[Frame]:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.analysis.usage import FunctionUsage, usage_of
-from mlir_memopt.diagnostics import Diagnostic, MemoptError
-from mlir_memopt.model.locations import read_location
+from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
+from mlir_memopt.model.locations import distance_from_user, read_location
 from mlir_memopt.model.sizes import estimate
 from mlir_memopt.units import format_bytes
 
@@ -29,7 +29,7 @@ def shortfall(program: Program, budget: int) -> Shortfall | None:
             "note",
             f"{format_bytes(estimate(item.at_peak))} at the peak: "
             + (f"{item.value.type.handle}" if item.value else "in the callee"),
-            read_location(item.op.handle.location),
+            _own_line(read_location(item.op.handle.location)),
         )
         for item in holders[:_HOLDERS_NAMED]
     ]
@@ -39,6 +39,14 @@ def shortfall(program: Program, budget: int) -> Shortfall | None:
     )
     location = read_location(usage.function.op.handle.location)
     return Shortfall(peak, MemoptError(message, location, tuple(notes)))
+
+
+def _own_line(location: Location) -> Location:
+    """Of a call stack, the one frame under which the report files it."""
+    frame = min(location.frames, key=lambda frame: distance_from_user(frame.file), default=None)
+    if frame is None:
+        return location
+    return Location(f'loc("{frame.file}":{frame.line}:{frame.column})', (frame,))
 
 
 def _peak(usage: FunctionUsage) -> int:

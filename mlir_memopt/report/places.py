@@ -9,11 +9,10 @@ from typing import Literal, NamedTuple
 from warnings import catch_warnings
 
 from mlir_memopt.diagnostics import Frame, Location
+from mlir_memopt.model.locations import distance_from_user
 
 Grouping = Literal["line", "file", "function", "stack"]
 
-_FRAMEWORKS = ("torch", "torch_mlir", "jax", "jaxlib", "flax", "tensorflow", "keras", "triton")
-_INSTALLED = ("site-packages", "dist-packages")
 _LARGEST_SOURCE = 16 * 2**20
 
 
@@ -82,15 +81,9 @@ class Places:
         return Place(f"{frame.file}: {name}")
 
     def _distance(self, file: str) -> int:
-        """0 for the user's own files, 1 for a library such as a model zoo, 2 for a framework."""
         if file not in self._distances:
-            *folders, name = file.replace("\\", "/").split("/")
-            installed = [index for index, folder in enumerate(folders) if folder in _INSTALLED]
-            package = folders[installed[-1] + 1 :] if installed else folders
             is_library = any(fnmatchcase(file, pattern) for pattern in self._libraries)
-            is_generated = name.startswith("<") and name != "<stdin>"
-            is_framework = is_generated or (package and package[0] in _FRAMEWORKS)
-            self._distances[file] = 2 if is_framework else int(is_library or bool(installed))
+            self._distances[file] = max(distance_from_user(file), int(is_library))
         return self._distances[file]
 
 
