@@ -1,10 +1,12 @@
 """`memopt-rematerialize`: recompute a cheap value rather than hold it across the peak."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences
-from mlir_memopt.model.records import Op, Value
+from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.planning.recipes import Recipe, Recipes
@@ -29,14 +31,17 @@ class Rematerialize(FunctionPass):
             return
         dependences = Dependences(rewriter.program, memory)
         peak = max(dependences.levels)
+        kernels: dict[Block, list[Kernel]] = defaultdict(list)
+        for kernel in memory.kernels:
+            if kernel.maps:
+                kernels[kernel.op.block].append(kernel)
         plans = []
         for block in dict.fromkeys(buffer.home for buffer in large):
             planner = Recipes(dependences, block, max(self.min_bytes, 1))
             if planner.profile.peak < peak:
                 continue
-            kernels = (k for k in memory.kernels if k.maps and k.op.block is block)
-            work = sum(kernel.work(memory.scalars) for kernel in kernels) * self.max_work / 100
-            recipes = planner.choose(work, self.budget or 0)
+            work = sum(kernel.work(memory.scalars) for kernel in kernels[block])
+            recipes = planner.choose(work * self.max_work / 100, self.budget or 0)
             dropped = {recipe.buffer for recipe in recipes}
             for buffer, reason in planner.reasons.items():
                 if buffer not in dropped:
@@ -46,7 +51,8 @@ class Rematerialize(FunctionPass):
                 break  # Blocks at the peak are nested or alternatives; their plans may clash.
 
         homes: dict[Buffer, Value] = {}
-        for user, recipe in sorted(plans, key=lambda plan: plan[0].start):
+        # Before one user, a recipe may read what was chosen after it, never the reverse.
+        for user, recipe in sorted(reversed(plans), key=lambda plan: plan[0].start):
             remarks.did(user, f"recomputed {{}} with {len(recipe.kernels)} ops", recipe.buffer)
             homes[recipe.buffer] = _cook(rewriter, recipe, user, homes)
         for user, recipe in plans:

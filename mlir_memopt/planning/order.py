@@ -61,20 +61,16 @@ def _frees_first(graph: Graph) -> list[int]:
         for predecessor in earlier:
             successors[predecessor].append(step)
     needs: list[list[int]] = [[] for _ in range(count)]
-    for buffer, (_, steps) in enumerate(graph.buffers):
+    growth = [0] * count
+    for buffer, (size, steps) in enumerate(graph.buffers):
         for step in steps:
             needs[step].append(buffer)
+            growth[step] += size * (len(steps) > 1)
     waiting = [len(earlier) for earlier in graph.predecessors]
     users = [len(steps) for _, steps in graph.buffers]
-    is_live, is_done = [False] * len(users), [False] * count
+    is_done = [False] * count
 
-    def priority(step: int) -> tuple[bool, int]:
-        growth = sum(
-            graph.buffers[b][0] * ((not is_live[b]) - (users[b] == 1)) for b in needs[step]
-        )
-        return growth > 0, step
-
-    ready = [priority(step) for step in range(count - 1) if not waiting[step]]
+    ready = [(growth[step] > 0, step) for step in range(count - 1) if not waiting[step]]
     heapify(ready)
     order = []
     while ready:
@@ -85,13 +81,16 @@ def _frees_first(graph: Graph) -> list[int]:
         order.append(step)
         changed: list[int] = []
         for buffer in needs[step]:
-            is_live[buffer] = True
+            size, steps = graph.buffers[buffer]
             users[buffer] -= 1
-            if users[buffer] == 1:
-                changed += graph.buffers[buffer][1]
+            # The others no longer allocate it after its first use, and the last one frees it.
+            if credit := (users[buffer] == len(steps) - 1) + (users[buffer] == 1):
+                changed += steps
+                for other in steps:
+                    growth[other] -= size * credit
         for successor in successors[step]:
             waiting[successor] -= 1
         for other in changed + successors[step]:
             if not waiting[other] and not is_done[other] and other != count - 1:
-                heappush(ready, priority(other))
+                heappush(ready, (growth[other] > 0, other))
     return [*order, count - 1]
