@@ -85,7 +85,7 @@ def _last_needed(value: Value) -> int:
         block = user.block
         while block is not home and block.parent is not home.parent:
             if block.parent.kind in (Kind.LOOP, Kind.PARALLEL):
-                last = max(last, block.parent.end + 1)
+                last = max(last, block.parent.end)
             block = block.parent.block
         if block is not home:  # Branches may lead back to the use.
             last = max(last, home.parent.regions[-1][-1].end)

@@ -30,6 +30,7 @@ class Section:
         self._writers = {access.op for access in writes}
         self._unstable = {access.op for access in region.accesses if access.buffer in changed}
         self._movable: dict[Op, bool] = {}
+        self._offsets = {touch: self._offset(touch) for touch in region.touches if touch.is_element}
 
     def holds(self, op: Op) -> bool:
         return self.first.start <= op.start <= self.last.end
@@ -47,14 +48,7 @@ class Section:
 
     def offset(self, touch: Touch) -> Size | None:
         """Which element of its root an element touch is at."""
-        memory, (memref, *operands) = self.region.memory, touch.address
-        window, scalars = memory.windows.of(memref), memory.scalars
-        indices: list[Size] | None = [scalars.value(operand) for operand in operands]
-        if touch.op.name.startswith("affine."):
-            indices = scalars.apply(touch.op.attribute("map"), operands)
-        if window is None or indices is None:
-            return None
-        return window.offset + total(i * s for i, s in zip(indices, window.strides, strict=True))
+        return self._offsets[touch]
 
     @property
     def can_repeat(self) -> bool:
@@ -79,6 +73,16 @@ class Section:
                 found[op] = None
                 pending += _captured(op)
         return sorted(found, key=lambda op: op.start)
+
+    def _offset(self, touch: Touch) -> Size | None:
+        memory, (memref, *operands) = self.region.memory, touch.address
+        window, scalars = memory.windows.of(memref), memory.scalars
+        indices: list[Size] | None = [scalars.value(operand) for operand in operands]
+        if touch.op.name.startswith("affine."):
+            indices = scalars.apply(touch.op.attribute("map"), operands)
+        if window is None or indices is None:
+            return None
+        return window.offset + total(i * s for i, s in zip(indices, window.strides, strict=True))
 
     def _holds_argument(self, argument: Value) -> bool:
         return self.first.start < argument.home.start <= self.last.end

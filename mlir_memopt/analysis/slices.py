@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from mlir_memopt.bindings import Handle, bindings_of
+from mlir_memopt.bindings import Handle
 from mlir_memopt.model.flow import forwarded
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.semantics import Kind, semantics_of
@@ -133,14 +133,18 @@ def _slice(
     start: Handle | Iterable[Handle], direction: Literal["forward", "backward"], stop: Stop | None
 ) -> list[Handle]:
     values, own = [], set()
-    items: Iterable[Handle] = [start] if hasattr(start, "context") else start
+    try:
+        items = [start] if hasattr(start, "operation") else list(start)
+    except TypeError:  # The bindings' lists are not instances of `Iterable`, so just try.
+        items = [start]
     for item in items:
-        if isinstance(item, bindings_of(item).ir.Value):
+        if hasattr(item, "uses"):
             values.append(item)
-        else:
-            op = item.operation
+        elif op := getattr(item, "operation", None):
             values += op.results if direction == "forward" else op.operands
             own.add(_key(op))
+        else:
+            raise TypeError(f"a slice starts at values or operations, not at {item!r}")
     seen = set(values)
     found: dict[Handle, Handle] = {}
 

@@ -56,7 +56,11 @@ def _describe(form: Form, tables: list[LockTable]) -> str:
         return "became a compare-and-swap loop"
     if isinstance(form, Updates):
         kinds = ", ".join(update.kind for update in form.updates)
-        return f"became memref.atomic_rmw ({kinds})" if kinds else "was inlined: it cannot race"
+        return (
+            f"became memref.atomic_rmw ({kinds})"
+            if kinds
+            else "was inlined: it needs no protection"
+        )
     single = [
         f"; one lock guards a whole buffer, as {t.why_single}" for t in tables if t.why_single
     ]

@@ -129,8 +129,9 @@ class Locker:
                 "type": ir.TypeAttr.get(type),
                 "initial_value": ir.DenseElementsAttr.get_splat(tensor, zero),
             }
-            declaration = ir.Operation.create("memref.global", attributes=attributes, ip=False)
-            self._globals[table] = ir.SymbolTable(function.parent).insert(declaration).value
+            symbols, end = ir.SymbolTable(function.parent), ir.InsertionPoint(function.block)
+            declaration = ir.Operation.create("memref.global", attributes=attributes, ip=end)
+            self._globals[table] = symbols.insert(declaration).value  # Renamed if need be.
         name = ir.FlatSymbolRefAttr.get(self._globals[table])
         return user.op("memref.get_global", [], type, name=name).result, count
 

@@ -1,0 +1,118 @@
+// RUN: memopt-opt %s --split-input-file --memopt-atomic-mutex | FileCheck %s
+// RUN: memopt-opt %s --split-input-file --pass-pipeline="builtin.module(func.func(memopt-atomic-mutex))" | FileCheck %s
+
+// CHECK-LABEL: func @called_in_turn(
+// CHECK-NEXT: memref.load
+func.func @called_in_turn(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  scf.execute_region no_inline {
+    %old = memref.load %a[%i] : memref<8xi32>
+    %new = arith.addi %old, %v : i32
+    memref.store %new, %a[%i] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// CHECK-LABEL: func @sequential_caller(
+func.func @sequential_caller(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  func.call @called_in_turn(%a, %i, %j, %v) : (memref<8xi32>, index, index, i32) -> ()
+  return
+}
+
+// CHECK-LABEL: func @called_at_once(
+// CHECK-NEXT: memref.atomic_rmw addi
+func.func @called_at_once(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  scf.execute_region no_inline {
+    %old = memref.load %a[%i] : memref<8xi32>
+    %new = arith.addi %old, %v : i32
+    memref.store %new, %a[%i] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// CHECK-LABEL: func @middle(
+func.func @middle(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  func.call @called_at_once(%a, %i, %j, %v) : (memref<8xi32>, index, index, i32) -> ()
+  return
+}
+
+// CHECK-LABEL: func @parallel_caller(
+func.func @parallel_caller(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  scf.forall (%t) in (8) {
+    func.call @middle(%a, %i, %j, %v) : (memref<8xi32>, index, index, i32) -> ()
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @coupled_callee(
+// CHECK: memref.get_global @memopt_locks
+func.func @coupled_callee(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  scf.execute_region no_inline {
+    %x = memref.load %a[%i] : memref<8xi32>
+    memref.store %x, %a[%j] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// CHECK-LABEL: func @caller_takes_the_same_locks(
+// CHECK-NOT: atomic_rmw addi
+// CHECK: memref.get_global @memopt_locks
+// CHECK: memref.atomic_rmw addi
+func.func @caller_takes_the_same_locks(%i: index, %j: index, %v: i32) {
+  %a = memref.alloc() : memref<8xi32>
+  %own = memref.alloc() : memref<8xi32>
+  scf.forall (%t) in (8) {
+    func.call @coupled_callee(%a, %i, %j, %v) : (memref<8xi32>, index, index, i32) -> ()
+    scf.execute_region no_inline {
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+    scf.execute_region no_inline {
+      %old = memref.load %own[%i] : memref<8xi32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %own[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK: memref.global "private" @memopt_locks : memref<1024xi32> = dense<0>
+
+// -----
+
+memref.global "private" @memopt_locks : memref<8xf32>
+
+// CHECK-LABEL: func @pointed_to(
+// CHECK: memref.get_global @memopt_locks_0
+func.func @pointed_to(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  scf.execute_region no_inline {
+    %x = memref.load %a[%i] : memref<8xi32>
+    memref.store %x, %a[%j] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// CHECK-LABEL: func @indirect_caller(
+// CHECK-NOT: atomic_rmw addi
+// CHECK: memref.get_global @memopt_locks
+func.func @indirect_caller(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
+  %f = func.constant @pointed_to : (memref<8xi32>, index, index, i32) -> ()
+  scf.forall (%t) in (8) {
+    func.call_indirect %f(%a, %i, %j, %v) : (memref<8xi32>, index, index, i32) -> ()
+    scf.execute_region no_inline {
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
