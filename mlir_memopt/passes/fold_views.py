@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mlir_memopt.analysis.kernels import Kernel
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.passes.moves import drop_moves
 from mlir_memopt.rewriting.casts import Cast
@@ -16,8 +17,12 @@ class FoldViews(FunctionPass):
 
     name = "memopt-fold-views"
 
+    keep_packing: bool = option(
+        False, "keep a transpose that makes a contraction's reads contiguous"
+    )
+
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        drop_moves(rewriter, remarks, _moves_or_casts)
+        drop_moves(rewriter, remarks, _moves_or_casts, self.keep_packing)
 
 
 def _moves_or_casts(memory: Memory, kernel: Kernel) -> bool:

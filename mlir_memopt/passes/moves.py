@@ -11,7 +11,7 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.windows import Window, relocate
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import READ, WRITE
-from mlir_memopt.model.sizes import symbols_of
+from mlir_memopt.model.sizes import estimate, symbols_of
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.planning.profile import Change, Profile
 from mlir_memopt.rewriting.casts import Cast
@@ -21,6 +21,8 @@ from mlir_memopt.rewriting.shapes import resolve_shapes
 _MAX_NEIGHBOURS = 256
 """How many accesses to a target are examined for one move."""
 _NEARBY_KERNELS = 12
+_MANY_TIMES = 16
+_FIRST_LEVEL_CACHE = 32 * 1024
 _WOULD_RAISE_THE_PEAK = "the other buffer is larger and would have to live longer"
 
 
@@ -29,7 +31,10 @@ class _Refusal(Exception):
 
 
 def drop_moves(
-    rewriter: Rewriter, remarks: Remarks, selects: Callable[[Memory, Kernel], bool]
+    rewriter: Rewriter,
+    remarks: Remarks,
+    selects: Callable[[Memory, Kernel], bool],
+    keep_packing: bool = False,
 ) -> None:
     """Read forward, then produce backward, so that a chain of moves takes one sweep of each."""
     memory = rewriter.refresh()
@@ -37,13 +42,13 @@ def drop_moves(
         return
     resolve_shapes(rewriter)
     refusals: dict[Op, str] = {}
-    moves = _Moves(rewriter, remarks)
+    moves = _Moves(rewriter, remarks, keep_packing)
     memory = moves.memory
     for kernel in memory.kernels:
         if selects(memory, kernel) and (why := moves.read_at_source(kernel, Cast.of(kernel))):
             refusals[kernel.op] = why
 
-    moves = _Moves(rewriter, remarks)
+    moves = _Moves(rewriter, remarks, keep_packing)
     memory = moves.memory
     for kernel in reversed(memory.kernels):
         if not selects(memory, kernel):
@@ -59,7 +64,8 @@ def drop_moves(
 class _Moves:
     """Drops moves one by one, keeping the analysis true as it goes."""
 
-    def __init__(self, rewriter: Rewriter, remarks: Remarks) -> None:
+    def __init__(self, rewriter: Rewriter, remarks: Remarks, keep_packing: bool) -> None:
+        self._keep_packing = keep_packing
         self.rewriter = rewriter
         self.remarks = remarks
         self.memory = rewriter.refresh()
@@ -273,8 +279,24 @@ class _Moves:
                 raise _Refusal("a view of it would no longer be strided")
             if not (access.takes_any_layout or (same_places and as_aligned)):
                 raise _Refusal(f"'{access.op.name}' depends on its layout or alignment")
+            between_temporaries = old.buffer.origin is new.buffer.origin is Origin.HEAP
+            if self._keep_packing and between_temporaries and self._unpacks(access, moved):
+                raise _Refusal(f"'{access.op.name}' would run slower without contiguous elements")
             windows.append(moved)
         return windows
+
+    def _unpacks(self, access: Access, moved: Window) -> bool:
+        """Whether an inner loop that reads a large operand many times over would have to stride."""
+        kernel, memory = access.kernel, self.memory
+        before = kernel and memory.visited(kernel, access.operand)
+        if not (kernel and kernel.maps and before and before.axes):
+            return False
+        after = moved.through(kernel.maps[access.operand], before.sizes)
+        is_reused = estimate(before.count) >= _MANY_TIMES * estimate(moved.count)
+        is_large = access.buffer.weight > _FIRST_LEVEL_CACHE
+        return (
+            is_large and is_reused and before.axes[-1][1] == 1 and after.axes[-1][1] not in (0, 1)
+        )
 
     def _redirect(self, accesses: list[Access], windows: list[Window], end: Access) -> None:
         base = self.memory.base(end.value)

@@ -42,7 +42,8 @@ class Optimize(Plan):
     def _default_steps(self) -> list[FunctionPass]:
         if not self.restructure:
             return [ElideCopies(), InPlace()]
-        return [FoldViews(), InPlace(), Schedule(), self._rematerialize(), self._slice()]
+        folding = FoldViews(keep_packing=True)
+        return [folding, InPlace(), Schedule(), self._rematerialize(), self._slice()]
 
     def _rematerialize(self, budget: int | None = None, work: float | None = None) -> FunctionPass:
         limit = work or Rematerialize.max_work
