@@ -106,7 +106,7 @@ class _Checker:
         try:
             before = self._run(subject, "before", self.settings)
             verdict = "FAILED"
-            after = self._run(subject, "after", self.settings)
+            after = self._run(subject, "after", before.settings)
         except MemoptError as error:
             print(f"@{subject.name}: {verdict}", flush=True)
             location = error.diagnostic.location or subject.location

@@ -48,7 +48,9 @@ class Program:
             ops = ops_by_name(module)
 
         self._signature = read_signature(preparation.find_function(module, function))
-        self._positive_vectors = any(ops[name] for name in _NEED_POSITIVE_INPUT)
+        if settings.positive is None:
+            takes_roots = any(ops[name] for name in _NEED_POSITIVE_INPUT)
+            self._settings = replace(settings, positive=takes_roots)
         is_async = lowering.needs_async_runtime(ops, settings.threads)
         libraries = _runtime_libraries(is_async)
         _refuse_undefined_callees(ops, libraries)
@@ -121,6 +123,7 @@ class Program:
             leaked=heap.live_bytes,
             faults=tuple(dict.fromkeys(heap.faults + overruns)),
             seconds=seconds,
+            settings=self._settings,
         )
 
     def _make_arguments(self) -> list[Argument]:
@@ -128,7 +131,7 @@ class Program:
         if beyond := [position for position in self._settings.arguments if position >= count]:
             raise MemoptError(f"there is no argument {beyond[0]}: the function takes {count}")
         return [
-            make_argument(port, position, self._settings, self._positive_vectors)
+            make_argument(port, position, self._settings, bool(self._settings.positive))
             for position, port in enumerate(self._signature.arguments)
         ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Settings:
-    """How to compile and call a function. Equal settings give equal inputs."""
+    """How to compile and call a function. Equal settings give a program equal inputs."""
 
     seed: int = 0
     size: int = 13
@@ -22,6 +22,8 @@ class Settings:
     """The byte in fresh and freed memory. The default makes every float a NaN."""
     timeout: float = 600
     """Seconds for compiling and running together."""
+    positive: bool | None = None
+    """Keep vectors above zero. By default, if the program takes roots or logarithms."""
 
 
 @dataclass(frozen=True)
@@ -52,3 +54,5 @@ class Run:
     """The bytes still held once the caller has freed the results."""
     faults: tuple[str, ...]
     seconds: float
+    settings: Settings
+    """With nothing left to the program, so that a rewritten one can be given the same inputs."""

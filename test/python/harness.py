@@ -23,7 +23,7 @@ def assert_same(text, passes="memopt-pipeline", function="main", **settings):
     optimized = optimize(text, passes)
     with Sandbox() as sandbox:
         before = sandbox.measure(text, function, Settings(**{"timeout": 60, **settings}))
-        after = sandbox.measure(optimized, function, Settings(**{"timeout": 60, **settings}))
+        after = sandbox.measure(optimized, function, before.settings)
     assert not before.faults, f"the test's own program {before.faults[0]}"
     problems = differences(before, after) + regressions(before, after)
     assert not problems, "\n".join([*problems, optimized])

@@ -64,6 +64,7 @@ class _Trial:
             self.original = self._rewrite(deallocation)
             self.text = self.original.text
             self.before = self._measure(self.text)
+            self.settings = self.before.settings
         except MemoptError as error:
             self._fail("error before the passes", error.diagnostic.message)
         if self.before.faults:
