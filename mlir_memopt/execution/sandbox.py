@@ -1,6 +1,7 @@
 """Runs programs in a child process, so that a crash or a hang is an error like any other."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import resource
@@ -121,7 +122,12 @@ def _start_child() -> tuple[BaseProcess, Connection]:
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs,), daemon=True)
-    process.start()
+    # If the child collected one of our dead contexts, it would wait for threads that it lacks.
+    gc.freeze()
+    try:
+        process.start()
+    finally:
+        gc.unfreeze()
     theirs.close()
     return process, ours
 

@@ -1,5 +1,8 @@
 """One walk that turns live IR into records."""
 
+from collections import defaultdict
+from functools import cache
+
 from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.locations import read_location
@@ -36,13 +39,26 @@ class Snapshot:
 
     def read(self, handle: Handle) -> Op:
         """Record an op and all that it holds. The caller links it into a block."""
+        children: dict[Handle, list[Handle]] = defaultdict(list)
+        advance, skip = self.ir.WalkResult.ADVANCE, self.ir.WalkResult.SKIP
+
+        def visit(op: Handle) -> Handle:
+            if children:
+                children[op.block].append(op)
+            else:  # The first is `handle` itself, which may be in no block.
+                children[None] = []
+            return skip if _has_implied_body(op.name) else advance
+
+        # Iterating over a block would import the Python classes of each dialect, and numpy.
+        handle.walk(visit, self.ir.WalkOrder.PRE_ORDER)
+        return self._read_op(handle, children)
+
+    def _read_op(self, handle: Handle, children: dict[Handle, list[Handle]]) -> Op:
         known = self._by_handle
         operands = [known.get(value) or self._forward(value) for value in _items(handle.operands)]
         op = self.record(handle, handle.name, operands)
-        if op.semantics is not STRUCTURED or op.name in _LINALG_WITH_OWN_BODY:
-            regions = handle.regions
-            if len(regions):
-                op.regions = [self._read_region(region, op) for region in regions]
+        if not _has_implied_body(op.name) and len(regions := handle.regions):
+            op.regions = [self._read_region(region, op, children) for region in regions]
         return op
 
     def record(self, handle: Handle, name: str, operands: list[Value]) -> Op:
@@ -84,13 +100,15 @@ class Snapshot:
                 for child in block.operations:
                     self._find_functions(child.operation, inner_scope)
 
-    def _read_region(self, region: Handle, parent: Op) -> list[Block]:
+    def _read_region(
+        self, region: Handle, parent: Op, children: dict[Handle, list[Handle]]
+    ) -> list[Block]:
         blocks = [Block(handle, parent) for handle in region.blocks]
         for block in blocks:
             for argument in _items(block.handle.arguments):
                 self.record_argument(block, argument)
-            for child in block.handle.operations:
-                block.link(self.read(child.operation), None)
+            for child in children[block.handle]:
+                block.link(self._read_op(child, children), None)
         if len(blocks) > 1:
             by_handle = {block.handle: block for block in blocks}
             for last in filter(None, (block.last for block in blocks)):
@@ -113,6 +131,12 @@ class Snapshot:
         value = Value(handle, len(self.values), self.types.memref(handle.type))
         self.values.append(value)
         return value
+
+
+@cache
+def _has_implied_body(name: str) -> bool:
+    is_structured = name.startswith("linalg.") and semantics_of(name) is STRUCTURED
+    return is_structured and name not in _LINALG_WITH_OWN_BODY
 
 
 def _symbol_name(handle: Handle) -> str:

@@ -16,7 +16,7 @@ from mlir_memopt.units import parse_bytes
 
 MIN_SLICE_BYTES = 512
 
-_WORTHWHILE = (0.95, 0.85, 0.85)
+_WORTHWHILE = (0.95, 0.85)
 """By round, what must be left of the peak at most. A later round cuts the loops of an earlier one
 along another axis, at a greater cost in code."""
 _SLACK = 1.02
