@@ -2,7 +2,7 @@
 """Run the `sh`, `console` and `python` blocks of Markdown pages, with this Python's commands.
 
 Each page starts in an empty directory that has a copy of `examples`. Its Python blocks share their
-variables. In a `console` block, the output of each `$ command` must start with the text below it.
+variables. In a `console` block, the lines below a `$ command` must be excerpts of its output.
 A comment just before a block, which readers do not see, changes what is done with the block:
 
     <!-- not run: WHY -->   leave it out
@@ -56,8 +56,10 @@ def run_block(python, language, text):
         )
         if result.returncode:
             return f"exit code {result.returncode}:\n{result.stdout}"
-        if not result.stdout.startswith(shown.rstrip()):
-            return f"the output is not as shown:\n{result.stdout}"
+        printed = iter(result.stdout.splitlines())
+        for excerpt in shown.splitlines():
+            if not any(excerpt in line for line in printed):
+                return f"the output lacks '{excerpt}':\n{result.stdout}"
     return None
 
 

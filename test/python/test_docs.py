@@ -28,7 +28,7 @@ def test_page(page, request):
     ("block", "message"),
     [
         ("sh\nfalse | cat\ntrue", "page.md:3: error: exit code 1"),
-        ("console\n$ echo \\\n a\na\n$ echo b\nc", "not as shown:\nb"),
+        ("console\n$ echo \\\n a\na\n$ echo b\nc", "lacks 'c':\nb"),
         ("python\nassert 0", 'page.md", line 4'),
     ],
     ids=["sh", "console", "python"],

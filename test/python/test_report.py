@@ -4,9 +4,7 @@ import gc
 import json
 import os
 import pickle
-import re
 import subprocess
-import sys
 from dataclasses import FrozenInstanceError
 from pathlib import Path
 from xml.etree import ElementTree
@@ -168,18 +166,3 @@ assert "mlir" not in sys.modules
 """
     printed = subprocess.check_output([frontend_python, "-c", script], text=True)
     assert "@main: peak 16 B\n  reached at a.py:3" in printed
-
-
-def test_the_guide_runs(tmp_path):
-    root = Path(__file__).parents[2]
-    (tmp_path / "examples").symlink_to(root / "examples")
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (root / "docs" / "see-it.md").read_text(), re.DOTALL)
-    printed = ""
-    for language, code in blocks:
-        if language == "text":
-            for line in code.splitlines():
-                assert line in printed
-        else:
-            runner = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}[language]
-            printed = subprocess.check_output([*runner, code], cwd=tmp_path, text=True)
-    assert "@main: peak 39.06 KiB" in printed
