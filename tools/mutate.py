@@ -36,13 +36,15 @@ MEMORY_PER_PROCESS = 3 << 30
 class Copy:
     """The package with its switches, and the tests, in a directory of their own."""
 
-    def __init__(self, directory, sources):
+    def __init__(self, directory, sources, quick):
         self.directory = directory
         for part in ("mlir_memopt", "test", "examples"):
             shutil.copytree(ROOT / part, directory / part)
         for file, source in sources.items():
             (directory / "mlir_memopt" / file).write_text(source)
         (directory / f"{SWITCH_MODULE}.py").write_text(SWITCH_SOURCE)
+        for test in directory.glob("test/lit/**/*.mlir") if quick else ():
+            test.write_bytes(test.read_bytes().replace(b"RUN: memopt-check", b"RUN: true"))
 
     def passes(self, test, number, timeout=None):
         (self.directory / "active").write_text(str(number))
@@ -124,6 +126,7 @@ def parse_arguments():
     parser.add_argument("--function", action="append", help="only this function; may be repeated")
     parser.add_argument("--again", action="store_true", help="only what survived before")
     parser.add_argument("--excused", action="store_true", help="try the excused mutants too")
+    parser.add_argument("--quick", action="store_true", help="skip memopt-check in lit tests")
     parser.add_argument("--list", action="store_true", help="name the mutants and run nothing")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--table", type=Path, default=ROOT / "tools" / "mutate.toml")
@@ -142,9 +145,9 @@ def prepare(table):
     return sources, mutants
 
 
-def find_survivors(table, sources, mutants, workers):
+def find_survivors(table, sources, mutants, workers, quick):
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(workers) as pool:
-        copies = [Copy(Path(scratch, str(worker)), sources) for worker in range(workers)]
+        copies = [Copy(Path(scratch, str(worker)), sources, quick) for worker in range(workers)]
         campaign = Campaign({mutant.file: table[mutant.file] for mutant in mutants}, copies)
         list(pool.map(campaign.survey, campaign.tests))
         for mutant, survives in zip(mutants, pool.map(campaign.survives, mutants), strict=True):
@@ -180,7 +183,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_PER_PROCESS,) * 2)
     excused = {mutant for mutant in mutants if mutant.name in table[mutant.file].get("excused", {})}
     tried = [mutant for mutant in mutants if arguments.excused or mutant not in excused]
-    survivors = set(find_survivors(table, sources, tried, arguments.workers))
+    survivors = set(find_survivors(table, sources, tried, arguments.workers, arguments.quick))
     remembered = earlier_survivors() - set(map(key_of, tried)) | set(map(key_of, survivors))
     SURVIVORS.parent.mkdir(exist_ok=True)
     SURVIVORS.write_text("".join(f"{key}\n" for key in sorted(remembered)))

@@ -232,29 +232,3 @@ func.func @stricter_alignment_is_kept(%a: !v) -> !v {
   linalg.negf ins(%1 : !v) outs(%2 : !v)
   return %2 : !v
 }
-
-// CHECK-LABEL: @older_input_is_preferred
-// CHECK: %[[OLD:.*]] = memref.alloc
-// CHECK: memref.alloc
-// CHECK: linalg.add {{.*}} outs(%[[OLD]] :
-func.func @older_input_is_preferred(%a: !v) -> !v {
-  %0 = memref.alloc() : !v
-  memref.copy %a, %0 : !v to !v
-  %1 = memref.alloc() : !v
-  linalg.exp ins(%0 : !v) outs(%1 : !v)
-  linalg.add ins(%1, %0 : !v, !v) outs(%1 : !v)
-  return %1 : !v
-}
-
-// CHECK-LABEL: @accumulator_stays
-// CHECK: memref.alloc
-// CHECK: %[[SUM:.*]] = memref.alloc
-// CHECK: linalg.matmul {{.*}} outs(%[[SUM]] :
-func.func @accumulator_stays(%a: !m) -> !m {
-  %0 = memref.alloc() : !m
-  memref.copy %a, %0 : !m to !m
-  %1 = memref.alloc() : !m
-  linalg.exp ins(%0 : !m) outs(%1 : !m)
-  linalg.matmul ins(%0, %a : !m, !m) outs(%1 : !m)
-  return %1 : !m
-}

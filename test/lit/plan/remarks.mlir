@@ -1,0 +1,87 @@
+// RUN: memopt-opt %s --memopt-plan=remarks=true --verify-diagnostics -o /dev/null
+
+!v = memref<16xf32>
+!d = memref<?xf32>
+
+func.func @packed(%x: f32) {
+  %0 = memref.alloc() : !v
+  %1 = memref.alloc() : memref<4xf32>
+  // expected-remark @below {{memopt-plan: packed 2 buffers into an arena of 64 B (lower bound 64 B)}}
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  linalg.fill ins(%x : f32) outs(%1 : memref<4xf32>)
+  return
+}
+
+func.func @lent(%x: f32) -> !v {
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  // expected-remark @below {{kept memref<16xf32> (64 B): it is returned}}
+  // expected-remark @below {{lent memref<16xf32> (64 B) to 1 buffers until it is written}}
+  %result = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%result : !v)
+  return %result : !v
+}
+
+func.func private @needs_much(%x: f32) {
+  // expected-remark @below {{an arena would save no allocation}}
+  %0 = memref.alloc() : memref<64xf32>
+  linalg.fill ins(%x : f32) outs(%0 : memref<64xf32>)
+  return
+}
+
+func.func @arena_would_be_held_across_a_call(%x: f32) {
+  // expected-remark @below {{would peak higher}}
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  memref.dealloc %0 : !v
+  call @needs_much(%x) : (f32) -> ()
+  // expected-remark @below {{would peak higher}}
+  %1 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%1 : !v)
+  memref.dealloc %1 : !v
+  return
+}
+
+func.func @arena_would_be_the_peak_at_small_sizes(%x: f32, %n: index) {
+  // expected-remark @below {{would peak higher}}
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  memref.dealloc %0 : !v
+  // expected-remark @below {{would peak higher}}
+  %short = memref.alloc(%n) : memref<?xi8>
+  %byte = memref.load %short[%n] : memref<?xi8>
+  memref.dealloc %short : memref<?xi8>
+  // expected-remark @below {{would peak higher}}
+  %1 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%1 : !v)
+  memref.dealloc %1 : !v
+  // expected-remark @below {{would peak higher}}
+  %long = memref.alloc(%n) : !d
+  linalg.fill ins(%x : f32) outs(%long : !d)
+  memref.dealloc %long : !d
+  return
+}
+
+func.func @size_is_negative_at_most_sizes(%x: f32, %n: index) {
+  %size = affine.apply affine_map<()[n] -> (20 - n)>()[%n]
+  // expected-remark @below {{would peak higher}}
+  %0 = memref.alloc(%size) : !d
+  // expected-remark @below {{would peak higher}}
+  %1 = memref.alloc(%size) : !d
+  linalg.fill ins(%x : f32) outs(%0 : !d)
+  linalg.fill ins(%x : f32) outs(%1 : !d)
+  return
+}
+
+func.func @parallel_region_of_several_blocks(%x: f32, %n: index) {
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)
+             threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    cf.br ^second
+  ^second:
+    // expected-remark @below {{it is private to a parallel region of several blocks}}
+    %0 = memref.alloc() : !v
+    linalg.fill ins(%x : f32) outs(%0 : !v)
+    gpu.terminator
+  }
+  return
+}

@@ -1,0 +1,121 @@
+"""Windows against the lists of elements that they show."""
+
+from itertools import product as combinations
+from math import prod
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from mlir_memopt.analysis.windows import Window, dense, relocate
+from mlir_memopt.model.affine import Linear
+from mlir_memopt.model.sizes import Symbol, substitute, variable
+
+N = variable(Symbol(0))
+STRIDE = variable(Symbol(1, "stride"))
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
+shapes = st.lists(st.integers(1, 4), max_size=3).map(tuple)
+
+
+def windows(sizes=shapes, numbers=st.integers(0, 12)):  # noqa: B008
+    return sizes.flatmap(
+        lambda shape: st.builds(Window, numbers, st.just(shape), st.tuples(*[numbers] * len(shape)))
+    )
+
+
+@st.composite
+def permuted(draw, sizes):
+    """All of a buffer, with its dimensions laid out in any order."""
+    order = draw(st.permutations(range(len(sizes))))
+    strides = dense(tuple(sizes[d] for d in order)).strides
+    return Window(0, sizes, tuple(strides[order.index(d)] for d in range(len(sizes))))
+
+
+def shown(window, value=None):
+    """The elements in the order of their indices, with `value` for every symbol."""
+    offset, *numbers = (
+        substitute(n, lambda symbol: value) for n in (window.offset, *window.sizes, *window.strides)
+    )
+    sizes, strides = numbers[: len(window.sizes)], numbers[len(window.sizes) :]
+    return [
+        offset + sum(i * stride for i, stride in zip(index, strides, strict=True))
+        for index in combinations(*map(range, sizes))
+    ]
+
+
+@seeded
+@given(windows() | shapes.flatmap(permuted), st.integers(-1, 1))
+@example(Window(1, (4,), (1,)), 0)
+def test_fills_and_is_contiguous_are_exact(window, surplus):
+    elements = shown(window)
+    count = len(elements) + surplus
+    assert window.fills(count) == (sorted(elements) == list(range(count)))
+    assert window.is_contiguous == (elements == list(range(elements[0], elements[-1] + 1)))
+
+
+@seeded
+@given(windows(numbers=st.integers(0, 12) | st.sampled_from([N, 2 * N, N - 1, STRIDE])))
+@example(Window(0, (4,), (STRIDE,)))
+@example(Window(0, (N + 1, 2), (N, 2 * N * N)))
+@example(Window(0, (N + 1,), (N,)))
+@example(Window(0, (N + 2, 2), (2 * N, N)))
+def test_an_injective_window_repeats_no_element(window):
+    if window.is_injective:
+        is_size = N in window.sizes or N in window.strides or 2 * N in window.strides
+        for value in (1, 2, 5) if is_size and N + 2 not in window.sizes else (0, 1, 2, 5):
+            elements = shown(window, value)
+            assert len(set(elements)) == len(elements)
+
+
+@seeded
+@given(windows(), windows())
+def test_windows_that_are_apart_share_no_element(left, right):
+    assert not (left.is_apart_from(right) and set(shown(left)) & set(shown(right)))
+
+
+def test_examples_of_windows_that_are_apart():
+    left_half, right_half = (Window(offset, (3, 2), (4, 1)) for offset in (0, 2))
+    assert left_half.is_apart_from(right_half) and right_half.is_apart_from(left_half)
+    assert not Window(3, (3, 2), (4, 1)).is_apart_from(left_half)
+    assert not Window(N, (2,), (1,)).is_apart_from(Window(0, (2,), (1,)))
+
+
+@seeded
+@given(st.data(), windows(), shapes)
+def test_through_lists_what_a_loop_nest_visits(data, window, extents):
+    factors = st.tuples(*[st.integers(0, 2)] * len(extents))
+    forms = st.builds(lambda c, fs: Linear(c, tuple(enumerate(fs))), st.integers(0, 2), factors)
+    indexing = data.draw(st.tuples(*[forms] * len(window.sizes)))
+    assert shown(window.through(indexing, extents)) == [
+        window.offset + sum(f.at(point) * s for f, s in zip(indexing, window.strides, strict=True))
+        for point in combinations(*map(range, extents))
+    ]
+
+
+def assert_finds_its_elements(window, source, target, value=None):
+    moved = relocate(window, source, target)
+    if moved is not None:
+        place = dict(zip(shown(source, value), shown(target, value), strict=True))
+        assert shown(moved, value) == [place[element] for element in shown(window, value)]
+    return moved
+
+
+@seeded
+@given(st.data(), shapes.flatmap(permuted))
+def test_a_relocated_window_finds_its_elements(data, source):
+    target = data.draw(windows(st.just(source.sizes)) | permuted(source.sizes))
+    window = data.draw(windows(numbers=st.integers(0, 4)) | permuted(source.sizes))
+    if window.last < prod(source.sizes):
+        assert_finds_its_elements(window, source, target)
+    assert assert_finds_its_elements(source, source, target) is not None
+
+
+def test_relocation_with_run_time_sizes():
+    rows, transposed = dense((3, N)), Window(0, (3, N), (1, 3))
+    assert assert_finds_its_elements(Window(0, (N, 2), (1, N)), rows, transposed, 5)
+    assert relocate(dense((3 * N,)), rows, transposed) is None
+    assert relocate(Window(N, (2,), (1,)), dense((3, 4)), Window(0, (3, 4), (1, 3))) is None
+    assert relocate(Window(0, (2,), (STRIDE,)), dense((3, N)), transposed) is None
+    assert relocate(dense((N,)), dense((3, N + 1)), Window(0, (3, N + 1), (1, 3))) is None
+    assert relocate(dense((N + 1,)), dense((3, 2 * N)), Window(0, (3, 2 * N), (1, 3))) is None
+    assert assert_finds_its_elements(dense((3 * N,)), rows, Window(7, (3, N), (2 * N, 2)), 5)
