@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences
+from mlir_memopt.analysis.lifetimes import levels
 from mlir_memopt.model.records import Op
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.planning.growth import Patterns
 from mlir_memopt.planning.loops import Limits
 from mlir_memopt.planning.slices import Slicer
 from mlir_memopt.rewriting.placement import reorder
@@ -16,9 +18,10 @@ from mlir_memopt.units import parse_bytes
 
 MIN_SLICE_BYTES = 512
 
-_WORTHWHILE = (0.95, 0.85)
-"""By round, what must be left of the peak at most. A later round cuts the loops of an earlier one
-along another axis, at a greater cost in code."""
+_FIRST_GAIN, _SECOND_GAIN = 0.05, 0.15
+"""The share of the peak that a round must save. The second cuts the loops of the first along
+another axis, at a greater cost in code, so it must also save `_SECOND_SLICES` of the least size."""
+_SECOND_SLICES = 64
 _SLACK = 1.02
 """Without a budget, this much memory is traded for longer slices."""
 
@@ -34,27 +37,29 @@ class Slice(FunctionPass):
     max_work: float = option(10.0, "percent of a loop's work that recomputing halos may add")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        for share in _WORTHWHILE:
-            if not self._round(rewriter, remarks, share if self.budget is None else 1):
-                break
+        if self._round(rewriter, remarks, _FIRST_GAIN, 0):
+            self._round(rewriter, remarks, _SECOND_GAIN, _SECOND_SLICES * self.min_slice_bytes)
 
-    def _round(self, rewriter: Rewriter, remarks: Remarks, share: float) -> bool:
+    def _round(self, rewriter: Rewriter, remarks: Remarks, share: float, least: int) -> bool:
         memory = rewriter.refresh()
         large = [b for b in memory.heap if not b.tangled and b.weight >= 2 * self.min_slice_bytes]
-        if not large:
+        before = max(levels(rewriter.program, memory)) if large else 0
+        goal = before - (max(before * share, least) if self.budget is None else 0)
+        if goal <= (self.budget or 0):
             return False
         dependences = Dependences(rewriter.program, memory)
         limits = Limits(self.min_slice_bytes, max(self.max_work, 1e-9) / 100)
         blocks = dict.fromkeys(buffer.home for buffer in large)
         starts = sorted(block.start for block in blocks)
-        slicers = [Slicer(dependences, block, limits, starts) for block in blocks]
+        patterns: Patterns = {}
+        slicers = [Slicer(dependences, block, limits, starts, patterns) for block in blocks]
         peaks = {slicer: slicer.peak for slicer in slicers}
-        before, floor = max(dependences.levels), self.budget or 0
+        floor = self.budget or 0
         for slicer in sorted(slicers, key=lambda slicer: -peaks[slicer]):
-            floor = max(floor, slicer.lower(floor, before * share))
+            floor = max(floor, slicer.lower(floor, goal))
             if slicer.stuck:
                 remarks.kept(*slicer.stuck)
-            if floor >= before * share:
+            if floor >= goal:
                 return False
         ceiling = min(int(floor * _SLACK), before - 1) if self.budget is None else floor
         changed = [slicer for slicer in slicers if slicer.loops]

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Step
@@ -37,12 +37,16 @@ class _Pattern(NamedTuple):
     inner: list[tuple[int, int]]
 
 
+Patterns: TypeAlias = dict[Hashable, _Pattern]
+"""By the ops and buffer types around a peak. The blocks of a function share them."""
+
+
 class Growth:
-    def __init__(self, legaliser: Legaliser, limits: Limits) -> None:
+    def __init__(self, legaliser: Legaliser, limits: Limits, patterns: Patterns) -> None:
         self._legaliser = legaliser
         self._timeline = legaliser.timeline
         self._limits = limits
-        self._patterns: dict[Hashable, _Pattern] = {}
+        self._patterns = patterns
 
     def best_at(self, place: int, floor: int) -> Candidate | tuple[Buffer, str] | None:
         """A loop that lowers the level at `place`, or the largest buffer there and why not."""

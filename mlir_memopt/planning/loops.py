@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.sizes import Size, divide, estimate
 from mlir_memopt.planning.groups import Columns, Proof
+from mlir_memopt.planning.offsets import round_up
 
 _MAX_PEELED = 4
 
@@ -79,7 +81,7 @@ class Loop:
             even = (
                 n for n in range(length, min(length * 3 // 2, length + 64) + 1) if units % n == 0
             )
-            length = next(even, length)
+            length = next(even, round_up(length, self._fewest))
             if length < units and len(self.peeled(length)) <= _MAX_PEELED:
                 yield length
             length += max(1, length // 4)
@@ -104,14 +106,18 @@ class Loop:
         begin = min(-(-begin // length), -(-self.units // length)) * length
         return range(begin, max(begin, end // length * length), length)
 
+    @cached_property
+    def _fewest(self) -> int:
+        """The units that every kernel needs to vectorise well."""
+        return max(-(-span.kernel.shortest(span.loop) // span.rate) for span in self.proof.ranges)
+
     def _shortest(self, limits: Limits) -> int:
         ranges = self.proof.ranges
-        length = max(-(-span.kernel.shortest(span.loop) // span.rate) for span in ranges)
         widest = max(shrunk.bytes(1) - shrunk.bytes(0) for shrunk in self.inner)
         work = sum(span.kernel.work for span in ranges)
         repeated = sum(s.kernel.work * max(0, s.high - s.low) / s.rate for s in ranges)
         return max(
-            length,
+            self._fewest,
             -(-limits.min_slice_bytes // widest),
             -int(-repeated // (work * limits.max_overhead)),
         )

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences
@@ -42,7 +43,7 @@ class Recipes:
         self.reasons: dict[Buffer, str] = {}
         self.steps = list(filter(None, timeline.steps))
         self.profile = Profile(timeline.levels)
-        self._dependences = dependences
+        self._kernel = cache(partial(Sliceable.of, dependences=dependences))
         self._memory = dependences.memory
         self._uses = {b: [timeline.places[s] for s in steps] for b, steps in timeline.users.items()}
         self._candidates = [b for b in self._uses if b.weight >= smallest and not b.tangled]
@@ -91,7 +92,7 @@ class Recipes:
         for use in self._uses[buffer][: bisect_left(self._uses[buffer], place)]:
             if buffer not in self.steps[use].writes or use in recipe.kernels:
                 continue
-            kernel = Sliceable.of(self.steps[use].op, self._dependences)
+            kernel = self._kernel(self.steps[use].op)
             if not (kernel and kernel.kernel.is_pure) or len(recipe.kernels) == _MAX_KERNELS:
                 return False
             recipe.kernels[use] = kernel

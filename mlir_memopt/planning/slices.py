@@ -7,7 +7,7 @@ from heapq import heapify, heappop, heappush
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences, Step
 from mlir_memopt.model.records import Block
-from mlir_memopt.planning.growth import Candidate, Growth
+from mlir_memopt.planning.growth import Candidate, Growth, Patterns
 from mlir_memopt.planning.legal_groups import Legaliser
 from mlir_memopt.planning.loops import Limits, Loop
 from mlir_memopt.planning.timeline import Timeline
@@ -17,7 +17,12 @@ class Slicer:
     """Plans for one block. It changes no IR."""
 
     def __init__(
-        self, dependences: Dependences, block: Block, limits: Limits, others: Sequence[int]
+        self,
+        dependences: Dependences,
+        block: Block,
+        limits: Limits,
+        others: Sequence[int],
+        patterns: Patterns,
     ) -> None:
         """`others` are the sorted start positions of all the blocks that have a slicer."""
         self.block = block
@@ -26,7 +31,7 @@ class Slicer:
         self.stuck: tuple[Buffer, str] | None = None
         """The largest buffer at the final peak, and why it could not be sliced."""
         self._legaliser = Legaliser(dependences, self.timeline)
-        self._growth = Growth(self._legaliser, limits)
+        self._growth = Growth(self._legaliser, limits, patterns)
         self._limits = limits
         self._others = others
 
@@ -70,8 +75,10 @@ class Slicer:
                 # A small result is allocated beside the arena, and long slices do not fit in it.
                 idle = min(sum(size for first, size in results if first > place), ceiling // 6)
                 room = ceiling - idle - timeline.levels[place] + step.extra
-                fitting = (n for n in loop.lengths(self._limits) if loop.bytes(n) <= room)
-                loop.length = max(fitting, default=loop.length)
+                fitting = [n for n in loop.lengths(self._limits) if loop.bytes(n) <= room]
+                longest = max(fitting, default=loop.length)
+                even = (n for n in fitting if loop.units % n == 0 and 2 * n > longest)
+                loop.length = max(even, default=longest)
 
     def _own_places(self) -> Iterator[int]:
         steps = enumerate(self.timeline.steps)

@@ -1,0 +1,144 @@
+#!/usr/bin/env python3
+"""Measure the pipeline on models, and print a Markdown table.
+
+The models are tensor programs with a function @main, as tools/export_model.py writes them.
+
+    tools/benchmark.py memory models/*.mlir.gz --peers tools/peers.json
+    tools/benchmark.py shares models/*.mlir.gz
+    tools/benchmark.py run-time examples/encoder.mlir
+    tools/benchmark.py compile-time models/*.mlir.gz
+"""
+
+import argparse
+import gzip
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import geometric_mean
+
+from mlir import ir
+
+from mlir_memopt import run_pipeline
+from mlir_memopt.execution import Settings, measure
+from mlir_memopt.toolchain import find_tool
+
+BUFFERIZE = (
+    "one-shot-bufferize{bufferize-function-boundaries"
+    " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize,"
+    "buffer-deallocation-pipeline"
+)
+UPSTREAM_BEST = f"{BUFFERIZE},func.func(optimize-allocation-liveness)"
+FUSE = "linalg-fuse-elementwise-ops,canonicalize,cse"
+STAGES = {
+    "split": "memopt-split-lifetimes",
+    "fold": "memopt-fold-views{keep-packing=true}",
+    "in place": "memopt-inplace",
+    "schedule": "memopt-schedule",
+    "recompute": "memopt-rematerialize{min-bytes=1024}",
+    "slice": "memopt-slice",
+    "plan": "memopt-plan",
+}
+DYNAMIC_SIZE = 24
+REPEATS = 3
+
+
+def transformed(text, pipeline):
+    module = ir.Module.parse(text, ir.Context())
+    run_pipeline(module, pipeline)
+    return module.operation.get_asm(enable_debug_info=True)
+
+
+def dry_run(text):
+    return measure(text, settings=Settings(dry=True, size=DYNAMIC_SIZE))
+
+
+def mebibytes(count):
+    return "" if count is None else f"{count / 2**20:.2f}"
+
+
+def memory(name, text, peers):
+    bufferized = transformed(text, BUFFERIZE)
+    upstream = (transformed(text, first + UPSTREAM_BEST) for first in ("", f"{FUSE},"))
+    others = {
+        "upstream best": min(dry_run(each).peak for each in upstream),
+        **{peer: peers.get(name, {}).get(peer) for peer in ("LLVM 24", "IREE", "XLA")},
+    }
+    ours = dry_run(transformed(bufferized, "memopt-pipeline"))
+    return {
+        "bufferized": mebibytes(dry_run(bufferized).peak),
+        **{peer: mebibytes(peak) for peer, peak in others.items()},
+        "memopt": mebibytes(ours.peak),
+        "mallocs": ours.mallocs,
+        "of upstream": ours.peak / others["upstream best"],
+        "of the best": ours.peak / min(filter(None, others.values())),
+    }
+
+
+def shares(name, text, peers):
+    """The peak after each pass, over the peak before it."""
+    text = transformed(text, BUFFERIZE)
+    row, before = {}, dry_run(text).peak
+    for stage, pipeline in STAGES.items():
+        text = transformed(text, pipeline)
+        after = dry_run(text).peak
+        row[stage], before = after / before, after
+    return row
+
+
+def run_time(name, text, peers):
+    programs = [transformed(text, BUFFERIZE + last) for last in ("", ",memopt-pipeline")]
+    settings = Settings(opt_level=2, size=DYNAMIC_SIZE)
+    runs = [[measure(each, settings=settings).seconds for each in programs] for _ in range(REPEATS)]
+    before, after = map(min, zip(*runs, strict=True))
+    return {"before": f"{before:.2f} s", "after": f"{after:.2f} s", "ratio": after / before}
+
+
+def compile_time(name, text, peers):
+    def seconds(*command):
+        start = time.perf_counter()
+        subprocess.run(command, input=text.encode(), stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+    commands = (
+        (find_tool("mlir-opt"), f"--pass-pipeline=builtin.module({UPSTREAM_BEST})"),
+        (Path(sys.executable).with_name("memopt-opt"), "--memopt-pipeline"),
+    )
+    theirs, ours = (min(seconds(*command) for _ in range(REPEATS)) for command in commands)
+    return {"mlir-opt": f"{theirs:.2f} s", "memopt-opt": f"{ours:.2f} s", "ratio": ours / theirs}
+
+
+def print_row(*cells):
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def main():
+    tables = {f.__name__.replace("_", "-"): f for f in (memory, shares, run_time, compile_time)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("models", nargs="+", type=Path)
+    parser.add_argument("--peers", type=Path, help="JSON: other tools' peak bytes, by model")
+    arguments = parser.parse_args()
+    peers = json.loads(arguments.peers.read_text()) if arguments.peers else {}
+
+    rows = []
+    for path in arguments.models:
+        name = path.name.partition(".")[0]
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+            rows.append(tables[arguments.table](name, file.read(), peers))
+        if len(rows) == 1:
+            print_row("Model", *rows[0])
+            print("|---|" + "--:|" * len(rows[0]))
+        print_row(name, *rows[-1].values())
+    columns = zip(*(row.values() for row in rows), strict=True)
+    print_row(
+        "geometric mean", *(geometric_mean(c) if isinstance(c[0], float) else "" for c in columns)
+    )
+
+
+if __name__ == "__main__":
+    main()
