@@ -1,5 +1,7 @@
 """Steps as candidates for slicing, and the loops along which one op alone may be cut."""
 
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from mlir_memopt.analysis.bands import Indexing
@@ -37,6 +39,8 @@ class Sliceable:
         self.work = estimate(product(self.extents)) * kernel.body.work
         self.outputs = [operand for operand in operands if operand.use & WRITE]
         self._visits = [_visited(operand) for operand in operands]
+        self.may_cut = cache(self._may_cut)
+        self.shortest = cache(self._shortest)
 
     @staticmethod
     def of(op: Op, dependences: Dependences) -> "Sliceable | None":
@@ -65,7 +69,7 @@ class Sliceable:
         """Whether every output stays put while the loop runs."""
         return all(visit.strides[loop] == 0 for visit in self._visits[-len(self.outputs) :])
 
-    def may_cut(self, loop: int) -> bool:
+    def _may_cut(self, loop: int) -> bool:
         """A reduction keeps its order only if its outermost loop is the one that is cut."""
         if self.extents[loop] == 1:
             return False
@@ -81,12 +85,19 @@ class Sliceable:
                 return False
         return True
 
+    def dynamic_sizes(self, loop: int) -> Iterator[Size]:
+        """The operand sizes that equal the loop's extent, or else the op is undefined."""
+        for window, indexing, _ in (operand.indexing for operand in self.operands):
+            for form, size in zip(indexing, window.sizes, strict=True):
+                if form.sole_input == loop and not isinstance(size, int):
+                    yield size
+
     def grain(self, loop: int) -> int:
         """What the length of a slice must be a multiple of."""
         tile = (self.kernel.tiles or {}).get(loop)
         return tile.size if tile else 1
 
-    def shortest(self, loop: int) -> int:
+    def _shortest(self, loop: int) -> int:
         """The fewest iterations that still vectorise and reuse data well."""
         extent, length = estimate(self.extents[loop]), 1
         is_contraction = any(self.reduces(i) for i, n in enumerate(self.extents) if n != 1)

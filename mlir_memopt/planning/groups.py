@@ -223,9 +223,21 @@ class Group:
                 return Conflict("an output may overlap an input; mark it llvm.noalias if it cannot")
             span = proof.ranges[uses[0][0]]
             accumulates = len(uses) == 1 and span.kernel.reduces(span.loop)
-            if not accumulates and self.columns(proof, buffer) is None:
+            if not (accumulates or _split_alike(proof, buffer) or self.columns(proof, buffer)):
                 return Conflict("a slice would use what another slice writes", buffer)
         return None
+
+
+def _split_alike(proof: Proof, buffer: Buffer) -> bool:
+    """Whether all uses cut one view along one dimension, as when it is a tile of unknown size."""
+    ways = set()
+    for index, operand in proof.outer[buffer]:
+        span, (window, forms, _) = proof.ranges[index], operand.indexing
+        dimensions = tuple(d for d, form in enumerate(forms) if form.sole_input == span.loop)
+        if span.low or span.high or not dimensions or not window.is_injective:
+            return False
+        ways.add((window, dimensions, span.rate))
+    return len(ways) == 1
 
 
 def _reads_in_step(kernel: Sliceable, output: Operand) -> bool:
@@ -256,7 +268,15 @@ def _units(ranges: list[Range]) -> Size | None:
     """Enough for every anchor. Dynamic sizes must all match exactly, as they are not clipped."""
     extents = [(span, span.kernel.extents[span.loop]) for span in ranges]
     if all(isinstance(extent, int) for _, extent in extents):
-        counts = [-(-estimate(n) // span.rate) for span, n in extents if span.is_anchor]
-        return max(counts, default=None)
-    exact = {divide(n, span.rate) if span.low == span.high == 0 else None for span, n in extents}
-    return exact.pop() if len(exact) == 1 else None
+        needed = [-(-estimate(n) // span.rate) for span, n in extents if span.is_anchor]
+        return max(needed, default=None)
+    if any(isinstance(extent, int) or span.low or span.high for span, extent in extents):
+        return None
+    classes: list[dict[Size, None]] = []  # Of counts that some op needs to be equal.
+    for span in ranges:
+        counts = (divide(size, span.rate) for size in span.kernel.dynamic_sizes(span.loop))
+        equal = dict.fromkeys(filter(None, counts))
+        joined = [known for known in classes if known.keys() & equal]
+        classes = [known for known in classes if not known.keys() & equal]
+        classes.append({count: None for known in (*joined, equal) for count in known})
+    return next(iter(classes[0]), None) if len(classes) == 1 else None
