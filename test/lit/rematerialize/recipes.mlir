@@ -1,0 +1,133 @@
+// RUN: memopt-opt %s --memopt-rematerialize=max-work=1000 | FileCheck %s
+// RUN: memopt-check %s --memopt-rematerialize=max-work=1000 --memopt-rematerialize=max-work=1000
+
+!v = memref<101xf32>
+
+// The peak of each function is the temporary of this call.
+func.func private @peak(%p: !v) {
+  %large = memref.alloc() : memref<101x8xf32>
+  linalg.broadcast ins(%p : !v) outs(%large : memref<101x8xf32>) dimensions = [1]
+  linalg.reduce { arith.addf } ins(%large : memref<101x8xf32>) outs(%p : !v) dimensions = [1]
+  memref.dealloc %large : memref<101x8xf32>
+  return
+}
+
+// CHECK-LABEL: @recomputed_after_the_peak
+// CHECK:         memref.dealloc
+// CHECK-NEXT:    call @peak
+// CHECK-NEXT:    %[[AGAIN:.*]] = memref.alloc() {alignment = 128 : i64}
+// CHECK-NEXT:    linalg.exp
+// CHECK-NEXT:    linalg.add ins(%[[AGAIN]]
+func.func @recomputed_after_the_peak(%x: !v, %p: !v {llvm.noalias}) {
+  %a = memref.alloc() {alignment = 128} : !v
+  linalg.exp ins(%x : !v) outs(%a : !v)
+  linalg.tanh ins(%a : !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  memref.dealloc %a : !v
+  return
+}
+
+// CHECK-LABEL: @through_a_temporary_and_an_update
+// CHECK:         call @peak
+// CHECK:         linalg.exp
+// CHECK:         linalg.negf
+// CHECK:         linalg.mul
+// CHECK-NOT:     linalg.abs
+func.func @through_a_temporary_and_an_update(%x: !v, %p: !v {llvm.noalias}) {
+  %t = memref.alloc() : !v
+  %a = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%t : !v)
+  linalg.negf ins(%t : !v) outs(%a : !v)
+  linalg.mul ins(%a, %x : !v, !v) outs(%a : !v)
+  linalg.abs ins(%a : !v) outs(%t : !v)
+  linalg.tanh ins(%t : !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  return
+}
+
+// CHECK-LABEL: @later_uses_through_views_and_the_return
+// CHECK:         call @peak
+// CHECK-NEXT:    %[[AGAIN:.*]] = memref.alloc()
+// CHECK:         return %[[AGAIN]]
+func.func @later_uses_through_views_and_the_return(%x: !v, %i: index, %p: !v {llvm.noalias}) -> (!v, f32) {
+  %a = memref.alloc() : !v
+  %part = memref.subview %a[5] [50] [1] : !v to memref<50xf32, strided<[1], offset: 5>>
+  linalg.exp ins(%x : !v) outs(%a : !v)
+  linalg.tanh ins(%a : !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  %element = memref.load %part[%i] : memref<50xf32, strided<[1], offset: 5>>
+  return %a, %element : !v, f32
+}
+
+// CHECK-LABEL: @one_recomputed_value_feeds_another
+// CHECK:         call @peak
+// CHECK:         linalg.exp
+// CHECK-NOT:     linalg.exp
+// CHECK:         linalg.negf
+func.func @one_recomputed_value_feeds_another(%x: !v, %p: !v {llvm.noalias}) {
+  %a = memref.alloc() : !v
+  %b = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%a : !v)
+  linalg.negf ins(%a : !v) outs(%b : !v)
+  linalg.mul ins(%a, %b : !v, !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  linalg.mul ins(%b, %p : !v, !v) outs(%p : !v)
+  linalg.sub ins(%a, %p : !v, !v) outs(%p : !v)
+  return
+}
+
+// The cheaper `%b` is chosen first, yet reads the new `%a`.
+// CHECK-LABEL: @two_values_for_one_op
+// CHECK:         memref.dealloc
+// CHECK-NEXT:    memref.dealloc
+// CHECK-NEXT:    call @peak
+func.func @two_values_for_one_op(%x: !v, %p: !v {llvm.noalias}) {
+  %a = memref.alloc() : !v
+  %b = memref.alloc() : !v
+  linalg.map { math.exp } ins(%x : !v) outs(%a : !v)
+  linalg.negf ins(%a : !v) outs(%b : !v)
+  linalg.mul ins(%a, %b : !v, !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  linalg.sub ins(%a, %b : !v, !v) outs(%p : !v)
+  return
+}
+
+// The op must not add into `%sum` a second time.
+// CHECK-LABEL: @second_output_is_recomputed_aside
+// CHECK:         call @peak
+// CHECK-COUNT-2: memref.alloc
+// CHECK:         linalg.generic
+func.func @second_output_is_recomputed_aside(%x: !v, %p: !v {llvm.noalias}) -> memref<f32> {
+  %one = arith.constant 1.0 : f32
+  %a = memref.alloc() : !v
+  %sum = memref.alloc() : memref<f32>
+  linalg.fill ins(%one : f32) outs(%sum : memref<f32>)
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, affine_map<(i) -> ()>],
+                  iterator_types = ["reduction"]}
+      ins(%x : !v) outs(%a, %sum : !v, memref<f32>) {
+  ^bb0(%in: f32, %unused: f32, %old: f32):
+    %new = arith.addf %in, %old : f32
+    linalg.yield %new, %new : f32, f32
+  }
+  linalg.tanh ins(%a : !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  return %sum : memref<f32>
+}
+
+// CHECK-LABEL: @dynamic_size_inside_a_loop
+// CHECK:         call @peak
+// CHECK-NEXT:    memref.alloc(%arg1)
+func.func @dynamic_size_inside_a_loop(%x: memref<?xf32>, %n: index, %p: !v {llvm.noalias}, %q: memref<?xf32> {llvm.noalias}) {
+  affine.for %i = 0 to 2 {
+    %a = memref.alloc(%n) : memref<?xf32>
+    linalg.exp ins(%x : memref<?xf32>) outs(%a : memref<?xf32>)
+    linalg.mul ins(%a, %q : memref<?xf32>, memref<?xf32>) outs(%q : memref<?xf32>)
+    func.call @peak(%p) : (!v) -> ()
+    linalg.add ins(%a, %q : memref<?xf32>, memref<?xf32>) outs(%q : memref<?xf32>)
+  }
+  return
+}

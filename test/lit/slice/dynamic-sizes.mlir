@@ -1,0 +1,103 @@
+// RUN: memopt-opt %s --memopt-slice=min-slice-bytes=1 | FileCheck %s
+// RUN: memopt-check %s --memopt-slice=min-slice-bytes=1 --size 37
+// RUN: memopt-check %s --memopt-slice=min-slice-bytes=1 --size 1
+// RUN: memopt-check %s --memopt-slice=min-slice-bytes=1 --size 0
+
+!v = memref<?xf32>
+!m = memref<?x?xf32>
+
+// CHECK-LABEL: @last_slice_is_shortened_at_run_time
+// CHECK:         scf.for %[[I:.*]] = %c0 to %{{.*}} step %c16
+// CHECK:           %[[LEFT:.*]] = arith.subi %{{.*}}, %[[I]]
+// CHECK-NEXT:      %[[LENGTH:.*]] = arith.minsi %[[LEFT]], %c16
+// CHECK-NOT:       scf.for
+// CHECK:           memref.alloc(%[[LENGTH]])
+// CHECK-NOT:       scf.for
+func.func @last_slice_is_shortened_at_run_time(%x: !v, %out: !v {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : !v
+  %t = memref.alloc(%n) : !v
+  linalg.exp ins(%x : !v) outs(%t : !v)
+  linalg.tanh ins(%t : !v) outs(%out : !v)
+  return
+}
+
+// Each op is defined only if the sizes of its operands match.
+// CHECK-LABEL: @sizes_that_the_ops_equate
+// CHECK:         scf.for
+func.func @sizes_that_the_ops_equate(%x: !v, %y: !v, %n: index, %out: !v {llvm.noalias}) {
+  %t = memref.alloc(%n) : !v
+  linalg.exp ins(%x : !v) outs(%t : !v)
+  linalg.add ins(%y, %t : !v, !v) outs(%out : !v)
+  return
+}
+
+// CHECK-LABEL: @only_a_prefix_is_read
+// CHECK-NOT:     scf.for
+func.func @only_a_prefix_is_read(%x: !v, %out: !v {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : !v
+  %m = arith.shrui %n, %n : index
+  %t = memref.alloc(%n) : !v
+  %from = memref.subview %x[0] [%m] [1] : !v to memref<?xf32, strided<[1]>>
+  %to = memref.subview %t[0] [%m] [1] : !v to memref<?xf32, strided<[1]>>
+  linalg.exp ins(%x : !v) outs(%t : !v)
+  linalg.abs ins(%from : memref<?xf32, strided<[1]>>) outs(%to : memref<?xf32, strided<[1]>>)
+  linalg.tanh ins(%t : !v) outs(%out : !v)
+  return
+}
+
+// CHECK-LABEL: @rows_of_unknown_length
+// CHECK:         scf.for {{.*}} to %c7 step %c1
+// CHECK:           memref.alloc({{.*}}) : memref<1x?xf32>
+func.func @rows_of_unknown_length(%x: memref<7x?xf32>, %sums: memref<7xf32> {llvm.noalias}) {
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %x, %c1 : memref<7x?xf32>
+  %t = memref.alloc(%n) : memref<7x?xf32>
+  linalg.exp ins(%x : memref<7x?xf32>) outs(%t : memref<7x?xf32>)
+  linalg.reduce { arith.addf } ins(%t : memref<7x?xf32>) outs(%sums : memref<7xf32>) dimensions = [1]
+  return
+}
+
+// CHECK-LABEL: @both_sizes_unknown
+// CHECK:         scf.for
+func.func @both_sizes_unknown(%x: !m, %rows: index, %columns: index, %sums: !v {llvm.noalias}) {
+  %t = memref.alloc(%rows, %columns) : !m
+  linalg.exp ins(%x : !m) outs(%t : !m)
+  linalg.reduce { arith.addf } ins(%t : !m) outs(%sums : !v) dimensions = [1]
+  return
+}
+
+// CHECK-LABEL: @padded_rows_of_a_dynamic_batch
+// CHECK:         scf.for
+// CHECK:           memref.alloc({{.*}}) : memref<?x7xf32>
+func.func @padded_rows_of_a_dynamic_batch(%x: memref<?x5xf32>, %n: index, %sums: !v {llvm.noalias}) {
+  %one = arith.constant 1.0 : f32
+  %t = memref.alloc(%n) : memref<?x7xf32>
+  linalg.fill ins(%one : f32) outs(%t : memref<?x7xf32>)
+  %inside = memref.subview %t[0, 1] [%n, 5] [1, 1] : memref<?x7xf32> to memref<?x5xf32, strided<[7, 1], offset: 1>>
+  linalg.exp ins(%x : memref<?x5xf32>) outs(%inside : memref<?x5xf32, strided<[7, 1], offset: 1>>)
+  linalg.reduce { arith.addf } ins(%t : memref<?x7xf32>) outs(%sums : !v) dimensions = [1]
+  return
+}
+
+// CHECK-LABEL: @halo_along_a_dynamic_size
+// CHECK-NOT:     scf.for
+func.func @halo_along_a_dynamic_size(%n: index, %w: memref<3xf32>, %out: !v {llvm.noalias}) {
+  %c2 = arith.constant 2 : index
+  %one = arith.constant 1.0 : f32
+  %padded = arith.addi %n, %c2 : index
+  %t = memref.alloc(%padded) : !v
+  linalg.fill ins(%one : f32) outs(%t : !v)
+  linalg.conv_1d ins(%t, %w : !v, memref<3xf32>) outs(%out : !v)
+  return
+}
+
+// CHECK-LABEL: @unknown_strides
+// CHECK-NOT:     scf.for
+func.func @unknown_strides(%x: memref<101xf32>, %out: memref<101xf32, strided<[?]>> {llvm.noalias}) {
+  %t = memref.alloc() : memref<101xf32>
+  linalg.exp ins(%x : memref<101xf32>) outs(%t : memref<101xf32>)
+  linalg.tanh ins(%t : memref<101xf32>) outs(%out : memref<101xf32, strided<[?]>>)
+  return
+}
