@@ -5,6 +5,7 @@ The models are tensor programs with a function @main, as tools/export_model.py w
 
     tools/benchmark.py memory models/*.mlir.gz --peers tools/peers.json
     tools/benchmark.py shares models/*.mlir.gz
+    tools/benchmark.py in-place models/roberta.mlir.gz
     tools/benchmark.py run-time examples/encoder.mlir
     tools/benchmark.py compile-time models/*.mlir.gz
 """
@@ -19,6 +20,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from mlir import ir
+from mlir.dialects import bufferization
 
 from mlir_memopt import run_pipeline
 from mlir_memopt.execution import Settings, measure
@@ -87,6 +89,51 @@ def shares(name, text, peers):
     return row
 
 
+def in_place(name, text, peers):
+    """What memopt-inplace alone removes, once each linalg op that can has its own allocation."""
+    module = ir.Module.parse(text, ir.Context())
+    for op in all_ops(module):
+        if op.name.startswith("linalg.") and op.regions and len(op.results) == 1:
+            init = op.operands[-1]
+            if init.type.has_static_shape and not any(op.regions[0].blocks[0].arguments[-1].uses):
+                with ir.InsertionPoint(op), op.location:
+                    op.operands[len(op.operands) - 1] = bufferization.alloc_tensor(init.type, [])
+    run_pipeline(module, BUFFERIZE)
+    before = allocations(module)
+    elementwise = sum(map(is_elementwise_result, before))
+    size = dry_run(str(module)).allocated
+    run_pipeline(module, "memopt-inplace")
+    removed = len(before) - len(allocations(module))
+    return {
+        "allocations": len(before),
+        "element-wise results": elementwise,
+        "removed": removed,
+        "of those": removed / elementwise,
+        "of all": removed / len(before),
+        "of bytes": 1 - dry_run(str(module)).allocated / size,
+    }
+
+
+def all_ops(module):
+    ops = []
+    module.operation.walk(lambda op: ops.append(op) or ir.WalkResult.ADVANCE)
+    return ops
+
+
+def allocations(module):
+    return [op.result for op in all_ops(module) if op.name == "memref.alloc"]
+
+
+def is_elementwise_result(buffer):
+    """Whether an all-parallel generic writes it, and has an input of the same type."""
+    for use in buffer.uses:
+        op = use.owner.operation
+        if op.name == "linalg.generic" and use.operand_number == len(op.operands) - 1:
+            is_parallel = "reduction" not in str(op.attributes["iterator_types"])
+            return is_parallel and buffer.type in [value.type for value in op.operands][:-1]
+    return False
+
+
 def run_time(name, text, peers):
     programs = [transformed(text, BUFFERIZE + last) for last in ("", ",memopt-pipeline")]
     settings = Settings(opt_level=2, size=DYNAMIC_SIZE)
@@ -115,7 +162,9 @@ def print_row(*cells):
 
 
 def main():
-    tables = {f.__name__.replace("_", "-"): f for f in (memory, shares, run_time, compile_time)}
+    tables = {
+        f.__name__.replace("_", "-"): f for f in (memory, shares, in_place, run_time, compile_time)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

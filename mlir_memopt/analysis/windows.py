@@ -201,12 +201,26 @@ class Windows:
             window = self._known[value] = self._find(value)
             return window
 
+    def relocated(self, value: Value, source: Window, target: Window) -> Window | None:
+        """As `relocate`, for a view with a window, also where its offsets are run-time values.
+
+        A subview stays within its operand, so it can be taken of that operand in its new place.
+        """
+        window, op = self.of(value), value.op
+        moved = window and relocate(window, source, target)
+        if moved is None and op and op.name == "memref.subview":
+            operand = self.relocated(op.operands[0], source, target)
+            return operand and self._viewed(op, operand)
+        return moved
+
     def _find(self, value: Value) -> Window | None:
         op = value.op
         if value.type.strides is None:
             return None
         if op is None:
-            is_argument = value.home.parent.name in ("func.func", "gpu.func", "gpu.launch")
+            owner = value.home.parent  # The arguments of its later blocks are choices.
+            has_arguments = owner.name in ("func.func", "gpu.func", "gpu.launch")
+            is_argument = has_arguments and value.home is owner.body
             return self._declared(value) if is_argument else None
         if op.kind in (Kind.HEAP, Kind.STACK, Kind.GLOBAL):
             return self._declared(value)

@@ -8,7 +8,7 @@ from mlir_memopt.analysis.buffers import Access, Buffer, Origin, position_of
 from mlir_memopt.analysis.kernels import Kernel
 from mlir_memopt.analysis.lifetimes import levels, lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.analysis.windows import Window, relocate
+from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import READ, WRITE
 from mlir_memopt.model.sizes import estimate, symbols_of
@@ -182,12 +182,12 @@ class _Moves:
         memory, op, made, host = self.memory, kernel.op, source.buffer, target.buffer
         if made.tangled:
             raise _Refusal(made.tangled)
-        accesses = [access for access in made.accesses if not access.op.erased]
-        if op.block is not made.home or accesses[-1] is not source:
+        last = next(access for access in reversed(made.accesses) if not access.op.erased)
+        if op.block is not made.home or last is not source:
             raise _Refusal("it is still needed after the move")
         read, written = memory.visited(kernel, 0), memory.visited(kernel, 1)
         assert read is not None and written is not None
-        producers = accesses[:-1]
+        producers = [access for access in made.accesses if not access.op.erased][:-1]
         if not (producers and read.fills(memory.window(made.value).count) and written.is_injective):
             raise _Refusal("its elements are not moved one to one")
         windows = self._relocate(producers, source, target)
@@ -274,7 +274,7 @@ class _Moves:
         as_aligned = new.buffer.pinned is None or not old.buffer.stated_alignment
         windows = []
         for access in accesses:
-            moved = relocate(memory.window(access.value), source, target)
+            moved = memory.windows.relocated(access.value, source, target)
             if moved is None:
                 raise _Refusal("a view of it would no longer be strided")
             if not (access.takes_any_layout or (same_places and as_aligned)):
