@@ -197,7 +197,7 @@ def _commutes(storage: Storage, updates: dict[Region, list[Update] | None]) -> b
                 if not update.is_unobserved:
                     return False
                 kinds.add((update.store.memref.type.element, update.kind))
-    return len(kinds) == len({element for element, _ in kinds})
+    return len(kinds) <= 1  # Elements of two types may be the same bytes.
 
 
 def _refuse_on_gpu(form: Form) -> None:

@@ -23,7 +23,7 @@ class LockTable:
     root: Buffer | None = None
     """The buffer whose elements it follows. Without one, a lock is found by address."""
     granule: int = 1
-    """The bytes of address per lock."""
+    """The bytes of address per lock. No element is wider, so one lies in at most two granules."""
     why_single: str | None = None
 
 
@@ -32,11 +32,7 @@ def lock_table(storage: Storage, sections: dict[Region, Section]) -> LockTable:
     for region, own in storage.regions.items():
         if why := _why_single(sections[region], own):
             return LockTable(loop, 1, why_single=why)
-    elements = {touch.memref.type.element for touch in touches}
-    widths = {element.bytes or 1 for element in elements}
-    if len(widths) > 1 and any(element.alignment != element.bytes for element in elements):
-        return LockTable(loop, 1, why_single="its elements may overlap in part")
-    granule = max(widths)
+    granule = max(touch.memref.type.element.bytes or 1 for touch in touches)
     if loop is None:
         return LockTable(None, _STRIPES, granule=granule)
 

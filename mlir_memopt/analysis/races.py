@@ -4,16 +4,18 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
+from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.analysis.slices import backward_slice
-from mlir_memopt.analysis.threads import Team, Threads
+from mlir_memopt.analysis.threads import Team, Threads, closure
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.model.locations import read_location
-from mlir_memopt.model.records import Op, Value
-from mlir_memopt.model.semantics import UPDATE, WRITE
+from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.semantics import UPDATE, WRITE, Kind
 from mlir_memopt.model.sizes import product
 
 LOADS = ("memref.load", "affine.load")
@@ -77,11 +79,11 @@ class Storage:
 def find_races(program: Program) -> list[Region]:
     """Every atomic region. Raises `MemoptError` for one that is not well formed."""
     threads, sets = Threads(program), _DisjointSets()
-    regions, homes = [], {}
+    regions, homes, aliased = [], {}, _given_aliases(program, threads)
     for function in program.functions:
         if threads.regions[function]:
             found = _regions(program.memory(function), threads)
-            homes.update(_link(found, threads, sets))
+            homes.update(_link(found, threads, sets, function in aliased))
             regions += found
 
     storages: dict[Hashable, Storage] = defaultdict(Storage)
@@ -160,22 +162,32 @@ _Node = tuple[Team, Hashable]
 _ANYWHERE = "memory that is reachable under other names"
 
 
-def _link(regions: list[Region], threads: Threads, sets: "_DisjointSets") -> dict[Touch, _Node]:
+class _Use(NamedTuple):
+    touch: Touch
+    team: Team
+    buffer: Buffer | None
+
+
+def _link(
+    regions: list[Region], threads: Threads, sets: "_DisjointSets", is_aliased: bool
+) -> dict[Touch, _Node]:
     """Join the storage that one function's touches may share. Private touches are left out."""
     memory = regions[0].memory
-    updated = {b for r in regions for touch in r.touches if touch.writes for b in touch.buffers}
-    uses: list[tuple[Touch, Team, Buffer | None]] = []
+    uses: list[_Use] = []
+    tables: dict[Touch, set[Buffer]] = defaultdict(set)
     for region in regions:
         shared = [
-            (touch, team, buffer)
+            _Use(touch, team, buffer)
             for touch in region.touches
             for buffer in touch.buffers or (None,)
             if not (buffer and _never_changes(memory, buffer))
             if (team := threads.team(memory.function, region.op, buffer)) is not None
         ]
-        # Were such a table of indices the updated buffer too, the region would be an error.
-        tables = set(_index_loads(region, {touch for touch, _, _ in shared}))
-        uses += [use for use in shared if use[0] not in tables or use[2] in updated]
+        uses += shared
+        for store, load in _index_loads(region, {use.touch for use in shared}):
+            tables[store].update(load.buffers if len(load.buffers) == 1 else ())
+    if not is_aliased:
+        uses = _without_tables(memory, uses, tables)
 
     anonymous = {team for _, team, buffer in uses if buffer is None or _is_foreign(memory, buffer)}
     parts = _parts(memory, uses)
@@ -190,6 +202,45 @@ def _link(regions: list[Region], threads: Threads, sets: "_DisjointSets") -> dic
     return homes
 
 
+def _without_tables(
+    memory: Memory, uses: list[_Use], tables: dict[Touch, set[Buffer]]
+) -> list[_Use]:
+    """Leave out each table that gives an index to every store of its team that might change it.
+
+    To overlap the target of one of those would be the error that `_index_loads` reports.
+    """
+    common: dict[Team, set[Buffer]] = {}
+    for touch, team, buffer in uses:
+        if touch.writes and (buffer is None or buffer.escape or not memory.is_own(buffer)):
+            common[team] = common.get(team, tables[touch]) & tables[touch]
+    updated = {buffer for touch, _, buffer in uses if touch.writes}
+    return [
+        use
+        for use in uses
+        if use.buffer in updated or use.buffer not in common.get(use.team, ()) or _may_vary(use)
+    ]
+
+
+def _may_vary(use: _Use) -> bool:
+    """Whether the buffer may be another one on each thread, so another thread's target."""
+    is_fixed = use.buffer is not None and use.buffer.origin is not Origin.UNKNOWN
+    return not (is_fixed and isinstance(use.team, Op))
+
+
+def _given_aliases(program: Program, threads: Threads) -> set[Function]:
+    """The functions that a call in the module is seen to give one buffer under two names."""
+    found = []
+    for function, calls in threads.calls.items():
+        for call in calls:
+            memory, given = program.memory(function), [v for v in call.operands if v.memref]
+            roots = (root for value in given for root in memory.roots.get(value, ()))
+            has_global = any(r.origin is Origin.GLOBAL and not r.is_constant for r in roots)
+            if has_global or any(_is_same_buffer(memory, *p) for p in combinations(given, 2)):
+                callee = program.callee(function, call) if call.kind is Kind.CALL else None
+                found += [callee] if callee else program.functions
+    return closure(found, program.called)
+
+
 def _never_changes(memory: Memory, buffer: Buffer) -> bool:
     return buffer.is_constant or (memory.is_own(buffer) and not (buffer.writes or buffer.escape))
 
@@ -198,8 +249,8 @@ def _is_foreign(memory: Memory, buffer: Buffer) -> bool:
     return not (memory.is_own(buffer) or buffer.origin in (Origin.GLOBAL, Origin.WORKGROUP))
 
 
-def _index_loads(region: Region, shared: set[Touch]) -> Iterator[Touch]:
-    """The loads that say where a shared store goes."""
+def _index_loads(region: Region, shared: set[Touch]) -> Iterator[tuple[Touch, Touch]]:
+    """Each shared store with each load that says where it goes."""
     memory = region.memory
     inside = {op.handle for op in region.op.walk()}
     loads = {t.op.result.handle: t for t in region.touches if t.op.name in LOADS}
@@ -217,7 +268,7 @@ def _index_loads(region: Region, shared: set[Touch]) -> Iterator[Touch]:
                         store.op,
                         Diagnostic("note", "the index comes from this load", place),
                     )
-                yield load
+                yield store, load
 
 
 def _is_same_buffer(memory: Memory, left: Value, right: Value) -> bool:
@@ -228,14 +279,16 @@ def _is_same_buffer(memory: Memory, left: Value, right: Value) -> bool:
     )
 
 
-def _parts(memory: Memory, uses: list[tuple[Touch, Team, Buffer | None]]) -> dict[Touch, int]:
+def _parts(memory: Memory, uses: list[_Use]) -> dict[Touch, int]:
     """For the touches of an arena, where their run of overlapping `memref.view`s starts."""
     by_buffer: dict[Buffer, list[Touch]] = defaultdict(list)
     for touch, _, buffer in uses:
         if buffer is not None:
             by_buffer[buffer].append(touch)
     parts = {}
-    for touches in by_buffer.values():
+    for buffer, touches in by_buffer.items():
+        if any(view.name == "memref.reinterpret_cast" for view in buffer.views):
+            continue  # It may reach past the `memref.view` that it starts from.
         slots = {touch: slot for touch in touches if (slot := _slot(memory, touch))}
         if slots.keys() == set(touches) and len({slot[0] for slot in slots.values()}) == 1:
             start = end = -1
@@ -246,8 +299,8 @@ def _parts(memory: Memory, uses: list[tuple[Touch, Team, Buffer | None]]) -> dic
 
 
 def _slot(memory: Memory, touch: Touch) -> tuple[Value, int, int] | None:
-    """The bytes of which buffer a touch stays within, if it goes through a `memref.view`."""
-    view = memory.base(touch.memref).op
+    """The bytes of which buffer an element touch stays within, if it uses a `memref.view`."""
+    view = memory.base(touch.memref).op if touch.is_element else None
     if view is None or view.name != "memref.view" or len(touch.buffers) > 1:
         return None
     offset = memory.scalars.value(view.operands[1])

@@ -31,7 +31,7 @@ def find_reentered(program: "Program") -> dict[Function, str]:
 
 
 def _entered_directly(program: "Program") -> Iterator[tuple[Function, str]]:
-    named_elsewhere = set(_named_by_other_ops(program.snapshot))
+    named_elsewhere = set(named_by_other_ops(program.snapshot))
     for function in program.functions:
         if function.name in named_elsewhere:
             yield function, UNSEEN_CALLS
@@ -48,7 +48,7 @@ def _entered_directly(program: "Program") -> Iterator[tuple[Function, str]]:
                     yield callee, RECURSION
 
 
-def _named_by_other_ops(snapshot: Snapshot) -> Iterator[str]:
+def named_by_other_ops(snapshot: Snapshot) -> Iterator[str]:
     """The symbols named by ops of other dialects, and by any op outside the known functions."""
     ir = snapshot.ir
     handles = [

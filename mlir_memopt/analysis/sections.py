@@ -111,7 +111,13 @@ class Section:
         return next(exits, self.last.end + 1)
 
     def _has_effect(self, op: Op) -> bool:
+        if op.kind is Kind.CALL and self._may_allocate_or_free(op):
+            return True
         return op in self._writers or op.kind in _EFFECTS or op.name == "memref.dealloc"
+
+    def _may_allocate_or_free(self, call: Op) -> bool:
+        given = (b for value in call.operands for b in self.region.memory.roots.get(value, ()))
+        return any(result.memref for result in call.results) or any(call in b.frees for b in given)
 
     def _is_harmless(self, op: Op) -> bool:
         """Whether the op gives a proper value even where the program would not have run it."""
@@ -120,7 +126,8 @@ class Section:
             return isinstance(divisor, int) and divisor > 0
         flags = op.attribute("overflowFlags")
         is_total = op.name in _ALWAYS_DEFINED and (flags is None or "<none>" in str(flags))
-        return is_total or op.kind in (Kind.VIEW, Kind.GLOBAL)
+        is_view = op.kind is Kind.VIEW and op.name != "memref.assume_alignment"
+        return is_total or is_view or op.kind is Kind.GLOBAL
 
 
 def _span(region: Region) -> list[Op]:

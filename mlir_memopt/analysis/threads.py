@@ -1,13 +1,13 @@
 """Which threads may be in an atomic region at once, across the functions of a module."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.model.gpu import launch_around, runs_on_gpu
+from mlir_memopt.analysis.reentry import named_by_other_ops
+from mlir_memopt.model.gpu import is_in_kernel, runs_on_gpu
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import ATOMIC_REGION, Kind
 
@@ -27,9 +27,6 @@ class Threads:
             if op.name in ("func.call", "func.constant")
             if (callee := program.callee(function, op))
         ]
-        self._callees: dict[Function, list[Function]] = defaultdict(list)
-        for function, _, callee in references:
-            self._callees[function].append(callee)
         self._pointed_to = [callee for _, op, callee in references if op.kind is not Kind.CALL]
         self.calls = self._calls_to_regions()
         """By function, the calls that may lead to an atomic region."""
@@ -37,12 +34,14 @@ class Threads:
         self._kernels = {function for function in functions if runs_on_gpu(function)}
         entries = [(f, op) for f in functions for op in (*self.regions[f], *self.calls[f])]
         # A task, or an op of unknown meaning, may run beside anything, even in a caller.
-        self._loose = _closure((f for f, op in entries if _is_detached(op)), program.callers)
-        on_gpu = [c for f, op, c in references if f in self._kernels or launch_around(op.block)]
-        self._on_gpu = _closure(on_gpu, self._callees) | self._kernels
+        self._loose = closure((f for f, op in entries if _is_detached(op)), program.callers)
+        if any(self.regions[f] or self.calls[f] for f in self._started_unseen(references)):
+            self._loose = set(functions)
+        on_gpu = [c for f, op, c in references if f in self._kernels or is_in_kernel(op.block)]
+        self._on_gpu = closure(on_gpu, program.called) | self._kernels
         in_loops = [callee for _, op, callee in references if op.block.concurrent]
         shared = [*self._loose, *on_gpu, *in_loops, *self._pointed_to]
-        self._shared = _closure(shared, self._callees)
+        self._shared = closure(shared, program.called)
         self._calling = {
             team for f in functions for call in self.calls[f] for team in self._teams(f, call)
         }
@@ -50,7 +49,7 @@ class Threads:
         self._leaves_its_thread = cache(_leaves_its_thread)
 
     def is_on_gpu(self, function: Function, op: Op) -> bool:
-        return function in self._on_gpu or launch_around(op.block) is not None
+        return function in self._on_gpu or is_in_kernel(op.block)
 
     def team(self, function: Function, region: Op, buffer: Buffer | None) -> Team | None:
         """The threads that may use a buffer (None: any memory) while one of them is in `region`."""
@@ -73,13 +72,23 @@ class Threads:
             teams.append(op := block.parent)
         return [*teams, function.op] if function in self._kernels else teams
 
+    def _started_unseen(self, references: list[tuple[Function, Op, Function]]) -> set[Function]:
+        """The functions that code of unknown meaning can start, at any time and on any thread."""
+        named = set(named_by_other_ops(self._program.snapshot))
+        return {f for f in self.regions if f.name in named and f not in self._kernels} | {
+            callee
+            for _, op, callee in references
+            if op.kind is not Kind.CALL
+            if not all(_only_calls(user, op) for user in op.result.users)
+        }
+
     def _calls_to_regions(self) -> dict[Function, list[Op]]:
         program = self._program
-        leading = _closure((f for f in self.regions if self.regions[f]), program.callers)
+        leading = closure((f for f in self.regions if self.regions[f]), program.callers)
         indirect = {}
         if leading.intersection(self._pointed_to):
             indirect = {op: f for f in program.functions for op in f.ops if _is_indirect(op)}
-            leading = _closure([*leading, *indirect.values()], program.callers)
+            leading = closure([*leading, *indirect.values()], program.callers)
         return {
             f: [
                 op
@@ -92,6 +101,10 @@ class Threads:
 
 def _is_indirect(op: Op) -> bool:
     return op.name == "func.call_indirect"
+
+
+def _only_calls(user: Op, pointer: Op) -> bool:
+    return _is_indirect(user) and pointer.result not in user.operands[1:]
 
 
 def _is_detached(op: Op) -> bool:
@@ -118,7 +131,7 @@ def _leaves_its_thread(buffer: Buffer) -> bool:
     )
 
 
-def _closure(start: Iterable[Function], edges: Mapping[Function, list[Function]]) -> set[Function]:
+def closure(start: Iterable[Function], edges: Mapping[Function, list[Function]]) -> set[Function]:
     found = set(start)
     pending = list(found)
     while pending:

@@ -1,7 +1,9 @@
 """Tells GPU code from host code."""
 
-from mlir_memopt.model.records import Block, Function, Op
+from mlir_memopt.bindings import Handle
+from mlir_memopt.model.records import Block, Function, Op, Value
 
+ATTRIBUTION_ATTRIBUTES = "workgroup_attrib_attrs"
 _DEVICE_ONLY = ("gpu.barrier", "gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.lane_id")
 
 
@@ -16,6 +18,14 @@ def launch_around(block: Block) -> Op | None:
     return around.parent if around else unknown
 
 
+def is_in_kernel(block: Block) -> bool:
+    """Whether a `gpu.launch`, or a parallel loop that is mapped to a GPU, holds a block."""
+    around = block.concurrent
+    while around and "#gpu." not in str(around.parent.attribute("mapping")):
+        around = around.parent.block.concurrent
+    return around is not None or launch_around(block) is not None
+
+
 def runs_on_gpu(function: Function) -> bool:
     """Whether the whole body is GPU code. Some compilers write their kernels as `func.func`."""
     return function.op.name == "gpu.func" or any(
@@ -23,6 +33,15 @@ def runs_on_gpu(function: Function) -> bool:
         and not launch_around(op.block)
         for op in function.ops
     )
+
+
+def attribution_attributes(kernel: Op) -> dict[Value, dict[str, Handle]]:
+    """The attributes of each workgroup attribution. Only those of a `gpu.func` can have any."""
+    stated = list(kernel.attribute(ATTRIBUTION_ATTRIBUTES) or ())
+    return {
+        kernel.body.arguments[index]: {e.name: e.attr for d in stated[n : n + 1] for e in d}
+        for n, index in enumerate(workgroup_attributions(kernel) or ())
+    }
 
 
 def workgroup_attributions(op: Op) -> range | None:

@@ -67,12 +67,12 @@ class Locker:
             return [_Lock(locks, builder.index(0), None)]
         indices = []
         for touch in distinct(section, touches):
-            index = (
-                _element(builder, section, touch) if table.root else _address(builder, touch, table)
-            )
-            if not (_is_in_range(section, touch, table) and self._is_complete(table)):
-                index = _remainder(builder, index, count)
-            indices.append(index)
+            if table.root is None:
+                indices += [_remainder(builder, n, count) for n in _granules(builder, touch, table)]
+            elif _is_in_range(section, touch, table.root) and self._is_complete(table):
+                indices.append(_element(builder, section, touch))
+            else:
+                indices.append(_remainder(builder, _element(builder, section, touch), count))
         if all(isinstance(index - indices[0], int) for index in indices):
             in_order = sorted(set(indices), key=constant_part)
             return [_Lock(locks, builder.index(index), None) for index in in_order]
@@ -136,12 +136,10 @@ class Locker:
         return user.op("memref.get_global", [], type, name=name).result, count
 
 
-def _is_in_range(section: Section, touch: Touch, table: LockTable) -> bool:
+def _is_in_range(section: Section, touch: Touch, root: Buffer) -> bool:
     """A conditional access may have any index, and a view may reach past an argument's shape."""
-    root = table.root
-    if root is None or not section.always_runs(touch.op):
-        return False
-    return touch.memref is root.value or root.origin is not Origin.ARGUMENT
+    is_whole = touch.memref is root.value or root.origin is not Origin.ARGUMENT
+    return section.always_runs(touch.op) and is_whole
 
 
 def _element(builder: Builder, section: Section, touch: Touch) -> Size:
@@ -151,8 +149,8 @@ def _element(builder: Builder, section: Section, touch: Touch) -> Size:
     return window.offset + total(_size(i) * s for i, s in zip(indices, window.strides, strict=True))
 
 
-def _address(builder: Builder, touch: Touch, table: LockTable) -> Size:
-    """The granule of the address space that holds the element."""
+def _granules(builder: Builder, touch: Touch, table: LockTable) -> list[Size]:
+    """The granules of the address space that hold the element's first and last byte."""
     memref, index = touch.memref.type, builder.ir.IndexType.get()
     rank = len(memref.shape or ())
     fields = [builder.memref_type(memref, []), *[index] * (1 + 2 * rank)]
@@ -162,8 +160,13 @@ def _address(builder: Builder, touch: Touch, table: LockTable) -> Size:
     pointer = builder.op("memref.extract_aligned_pointer_as_index", [base], index).result
     steps = zip(indices_of(builder, touch), rest[rank:], strict=True)
     element = _size(offset) + total(_size(i) * _size(stride) for i, stride in steps)
-    address = builder.index(_size(pointer) + element * (memref.element.bytes or 1))
-    return _size(builder.arithmetic("divui", address, builder.index(table.granule)))
+    width = memref.element.bytes or 1
+    first = _size(pointer) + element * width
+    is_aligned = memref.element.alignment == width and table.granule % width == 0
+    return [
+        _size(builder.arithmetic("divui", builder.index(address), builder.index(table.granule)))
+        for address in ([first] if is_aligned else [first, first + width - 1])
+    ]
 
 
 def _remainder(builder: Builder, index: Size, count: Size) -> Size:

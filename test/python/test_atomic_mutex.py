@@ -4,6 +4,7 @@ A short loop hardly ever loses an update, even unlocked. Here two threads meet, 
 loads, dawdles and stores, so every program loses an update unless the pass protects it.
 """
 
+import itertools
 import re
 from pathlib import Path
 
@@ -171,6 +172,21 @@ CASES = {
         "extract_aligned_pointer",
         3,
     ),
+    "an index table that is the counter": (
+        program(
+            f"""atomic {{
+              %n = memref.load %a[%c0] : T
+              %slow = func.call @slowly(%n) {SLOWLY}
+              %next = arith.addi %slow, %one : i64
+              %slot = arith.index_cast %next : i64 to index
+              memref.store %one, %list[%slot] : T
+              memref.store %next, %b[%c0] : T }} end""",
+            before="%list = memref.alloca() : T",
+            aliased=True,
+        ),
+        "scf.while",
+        2,
+    ),
     "one element locked twice": (
         program(f"atomic {{ {increment('%a[%c0]', '%b[%c0]')} }} end", aliased=True),
         "arith.cmpi ne",
@@ -236,6 +252,35 @@ def test_no_update_is_lost(total, case):
 )
 def test_other_passes_leave_the_protection_whole(total, passes):
     assert total(optimize(COUPLED, passes)) == 4
+
+
+def test_each_kind_of_update_computes_what_its_operation_does():
+    """On all pairs of values, with those on which the minima and maxima of floats differ."""
+    groups = {
+        "i32": ("addi subi andi ori xori maxsi maxui minsi minui", ["-7", "0", "12"]),
+        "f32": ("addf subf maximumf minimumf maxnumf minnumf", ["-7.0", "12.0", "0x7FC00000"]),
+    }
+    parameters, body = [], []
+    for type, (operations, values) in groups.items():
+        cases = list(itertools.product(operations.split(), values, values))
+        out, memref = f"%{type}", f"memref<{len(cases)}x{type}>"
+        parameters.append(f"{out}: {memref}")
+        for index, (operation, old, operand) in enumerate(cases):
+            if operation == "subf" and operand.startswith("0x"):
+                continue  # The sign of the resulting NaN is not specified.
+            body.append(f"""scf.forall (%t) in (1) {{
+              %i = arith.constant {index} : index
+              %old = arith.constant {old} : {type}
+              %x = arith.constant {operand} : {type}
+              memref.store %old, {out}[%i] : {memref}
+              atomic {{
+                %y = memref.load {out}[%i] : {memref}
+                %z = arith.{operation} %y, %x : {type}
+                memref.store %z, {out}[%i] : {memref} }} end }}""")
+    text = f"func.func @main({', '.join(parameters)}) {{ {' '.join(body)} return }}"
+    text = re.sub(r"atomic \{(.*?)\} end", ATOMIC, text, flags=re.DOTALL)
+    assert optimize(text, "memopt-atomic-mutex").count("memref.atomic_rmw") == len(body)
+    assert_same(text, "memopt-atomic-mutex")
 
 
 @pytest.mark.parametrize("name", ["forms", "locks"])

@@ -122,3 +122,20 @@ func.func @marker_on_another_op(%a: memref<8xi32>, %i: index, %v: i32) {
 scf.execute_region no_inline {
   scf.yield
 } {memopt.atomic}
+
+// -----
+
+// expected-note @below {{the buffer is defined here}}
+func.func @locks_in_a_loop_mapped_to_threads(%a: memref<8xi32>, %i: index, %j: index) {
+  scf.forall (%t) in (8) {
+    scf.forall (%u) in (2) {
+      // expected-error @below {{can deadlock in a GPU kernel}}
+      scf.execute_region no_inline {
+        %x = memref.load %a[%i] : memref<8xi32>
+        memref.store %x, %a[%j] : memref<8xi32>
+        scf.yield
+      } {memopt.atomic}
+    }
+  } {mapping = [#gpu.thread<x>]}
+  return
+}

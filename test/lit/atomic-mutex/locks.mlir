@@ -301,8 +301,10 @@ func.func @two_widths(%a: memref<8xi32>, %b: memref<8xi64>, %i: index, %w: i64) 
   return
 }
 
+// A complex number is aligned to half its width, so it may lie in two granules.
 // CHECK-LABEL: func @widths_that_may_straddle(
-// CHECK: memref.alloc() : memref<1xi32>
+// CHECK-COUNT-3: arith.divui %{{.*}}, %c8
+// CHECK-COUNT-3: scf.while
 func.func @widths_that_may_straddle(%a: memref<8xi32>, %b: memref<8xcomplex<f32>>, %i: index, %w: complex<f32>) {
   scf.forall (%t) in (8) {
     scf.execute_region no_inline {
