@@ -7,6 +7,7 @@ from mlir_memopt.analysis.lifetimes import step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.bindings import Handle
 from mlir_memopt.model.flow import forwarded
+from mlir_memopt.model.gpu import attribution_attributes
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, product
@@ -57,7 +58,11 @@ class Arenas:
         ):
             marks = function.op.attribute("arg_attrs")[buffer.value.index]
             return marks[ARENA if ARENA in marks else WORKSPACE]
-        return buffer.value.op.attribute(ARENA) if buffer.value.op else None
+        if buffer.value.op:
+            return buffer.value.op.attribute(ARENA)
+        if buffer.origin is Origin.WORKGROUP:
+            return attribution_attributes(buffer.op)[buffer.value].get(ARENA)
+        return None
 
     def _add(self, arena: Arena) -> None:
         self.by_buffer[arena.buffer] = arena

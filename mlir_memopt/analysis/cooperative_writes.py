@@ -27,18 +27,18 @@ def overwrites(memory: Memory, kernel: Op, access: Access, block: Block) -> bool
 def _stored(memory: Memory, access: Access) -> tuple[Size, int] | None:
     """The first element that a thread stores, and how many consecutive ones."""
     op, scalars, window = access.op, memory.scalars, memory.windows.of(access.value)
-    if window is None or access.operand != 1:
+    if window is None or op.name not in ("memref.store", "affine.store", "vector.store"):
         return None
     indices: list[Size] | None = [scalars.value(index) for index in op.operands[2:]]
-    lanes, stored = 1, op.operands[0].handle.type
+    lanes, stored, element = 1, op.operands[0].handle.type, access.value.type.element
     if op.name == "affine.store":
         indices = scalars.apply(op.attribute("map"), op.operands[2:])
-    elif op.name == "vector.store" and stored.element_type == access.value.type.element.handle:
+    elif op.name == "vector.store":
+        if stored.element_type != element.handle or not element.fills_its_bytes:
+            return None
         if stored.rank != 1 or stored.scalable or window.strides[-1:] != (1,):
             return None
         lanes = stored.shape[0]
-    elif op.name != "memref.store":
-        return None
     if indices is None:
         return None
     return window.offset + total(i * s for i, s in zip(indices, window.strides, strict=True)), lanes

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 
 from mlir_memopt.analysis.buffers import ARENA, Buffer
 from mlir_memopt.bindings import Handle
-from mlir_memopt.model.gpu import workgroup_attributions
+from mlir_memopt.model.gpu import ATTRIBUTION_ATTRIBUTES, attribution_attributes
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.planning.offsets import Plan
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.editor import Editor
 from mlir_memopt.rewriting.storage import arena_mark
 
-_ATTRIBUTES = "workgroup_attrib_attrs"
 _ALIGN = "llvm.align"
 
 
 def alignment_of(buffer: Buffer) -> int:
-    attributes = {} if buffer.value.op else _attribution_attributes(buffer.op)[buffer.value]
+    attributes = {} if buffer.value.op else attribution_attributes(buffer.op)[buffer.value]
     return max(buffer.alignment, getattr(attributes.get(_ALIGN), "value", 1))
 
 
@@ -61,7 +60,9 @@ def pack(editor: Editor, kernel: Op, buffers: Sequence[Buffer], plan: Plan) -> N
 
     for buffer, offset in zip(buffers, plan.offsets, strict=True):
         builder = Builder(editor, buffer.op) if buffer.value.op else top
-        view = builder.op("memref.view", [arena, _constant(builder, offset)], types[buffer]).result
+        sizes = buffer.op.operands if buffer.value.op else ()
+        operands = [arena, _constant(builder, offset), *sizes]
+        view = builder.op("memref.view", operands, types[buffer]).result
         assert view.op is not None
         view.op.handle.location = buffer.value.handle.location
         for user in users[buffer]:
@@ -90,20 +91,12 @@ def _constant(builder: Builder, number: int) -> Value:
     ).result
 
 
-def _attribution_attributes(kernel: Op) -> dict[Value, dict[str, Handle]]:
-    stated = list(kernel.attribute(_ATTRIBUTES) or ())
-    return {
-        kernel.body.arguments[index]: {e.name: e.attr for d in stated[n : n + 1] for e in d}
-        for n, index in enumerate(workgroup_attributions(kernel) or ())
-    }
-
-
 def _keep_first(
     builder: Builder, kernel: Op, attributions: list[Value], attributes: dict[str, Handle]
 ) -> None:
     """Erase the other `attributions`, and give the first one these attributes."""
     ir, body, erased = builder.ir, kernel.body, set(attributions[1:])
-    stated = _attribution_attributes(kernel) | {attributions[0]: attributes}
+    stated = attribution_attributes(kernel) | {attributions[0]: attributes}
     remaining = [
         ir.DictAttr.get(entries) for value, entries in stated.items() if value not in erased
     ]
@@ -114,4 +107,4 @@ def _keep_first(
         value.index = index
     kernel.handle.attributes["workgroup_attributions"] = builder.integer(len(remaining))
     if kernel.name == "gpu.func":
-        kernel.handle.attributes[_ATTRIBUTES] = ir.ArrayAttr.get(remaining)
+        kernel.handle.attributes[ATTRIBUTION_ATTRIBUTES] = ir.ArrayAttr.get(remaining)

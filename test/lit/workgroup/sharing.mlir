@@ -149,6 +149,17 @@ gpu.module @kernels {
     gpu.return
   }
 
+  // CHECK-LABEL: func @constant_in_a_dynamic_type(
+  // CHECK: memref.view %{{.*}}[%{{.*}}][%c64] : memref<256xi8
+  gpu.func @constant_in_a_dynamic_type(%v: f32, %i: index) workgroup(%a: !floats) kernel {
+    %n = arith.constant 64 : index
+    %b = memref.alloc(%n) : memref<?xf32, #gpu.address_space<workgroup>>
+    memref.store %v, %a[%i] : !floats
+    gpu.barrier
+    memref.store %v, %b[%i] : memref<?xf32, #gpu.address_space<workgroup>>
+    gpu.return
+  }
+
   // CHECK-LABEL: func @dynamic_size(
   // CHECK-NOT: xi8
   gpu.func @dynamic_size(%v: f32, %i: index, %n: index) workgroup(%a: !floats) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
