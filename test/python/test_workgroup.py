@@ -6,7 +6,6 @@ import random
 from pathlib import Path
 
 import numpy as np
-import pytest
 from harness import optimize
 from workgroup_simulator import Kernel
 
@@ -122,21 +121,25 @@ class RandomKernel:
         return self.types[name].split("x")[1].split(",")[0]
 
 
-@pytest.mark.parametrize("passes", ["memopt-plan", "memopt-plan{insert-barriers}"])
-def test_random_kernels_keep_their_results(passes):
+def test_random_kernels_keep_their_results():
     arguments = [np.array([11, 22, 33], np.int32), np.array([1, 2, 3], np.int64), 0, 2]
-    count, compared = int(os.environ.get("MEMOPT_KERNELS", "60")), 0
+    count = int(os.environ.get("MEMOPT_KERNELS", "60"))
+    compared = {"memopt-plan": 0, "memopt-plan{insert-barriers}": 0}
     for seed in range(count):
         text = RandomKernel(seed).text
-        optimized = optimize(text, passes)
-        before, after = Kernel(text, [THREADS]), Kernel(optimized, [THREADS])
-        assert after.workgroup_bytes <= before.workgroup_bytes
-        if after.workgroup_bytes == before.workgroup_bytes:
-            assert after.barriers == before.barriers
-        elif len(expected := before.outcomes(arguments)) == 1:  # Otherwise it races by itself.
-            assert after.outcomes(arguments) == expected, f"seed {seed}\n{text}\n{optimized}"
-            compared += 1
-    assert compared > count // 5
+        before, expected = Kernel(text, [THREADS]), None
+        for passes in compared:
+            optimized = optimize(text, passes)
+            after = Kernel(optimized, [THREADS])
+            assert after.workgroup_bytes <= before.workgroup_bytes
+            if after.workgroup_bytes == before.workgroup_bytes:
+                assert after.barriers == before.barriers
+                continue
+            expected = expected or before.outcomes(arguments)
+            if len(expected) == 1:  # Otherwise it races by itself.
+                assert after.outcomes(arguments) == expected, f"seed {seed}\n{text}\n{optimized}"
+                compared[passes] += 1
+    assert min(compared.values()) > count // 5
 
 
 def test_the_simulator_sees_reuse_without_a_barrier():

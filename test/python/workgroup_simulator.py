@@ -8,6 +8,7 @@ import itertools
 import operator
 import random
 from collections import Counter
+from functools import cache, cached_property
 
 import numpy as np
 from mlir import ir
@@ -41,6 +42,19 @@ class Op:
         self.result = op.results[0] if self.results else None
         self.regions = [[Block(block) for block in region.blocks] for region in op.regions]
 
+    @cached_property
+    def constant(self):
+        value = self.attributes["value"].value
+        return np.float32(value) if isinstance(value, float) else value
+
+    @cached_property
+    def dimension(self):
+        return "xyz".index(str(self.attributes["dimension"])[-2])
+
+    @cached_property
+    def like(self):
+        return np.empty(self.result.type.shape, dtype_of(self.result.type))
+
 
 class Block:
     def __init__(self, block):
@@ -52,7 +66,7 @@ class Kernel:
     """The first `gpu.func` or `gpu.launch` of a module, with the sizes of its workgroup."""
 
     def __init__(self, text, threads):
-        self.module = ir.Module.parse(text, ir.Context())
+        self.module = ir.Module.parse(text, _context())
         found = []
         self.module.operation.walk(lambda op: found.append(op) or ir.WalkResult.ADVANCE)
         self.op = next(op for op in found if op.name in ("gpu.func", "gpu.launch"))
@@ -62,6 +76,7 @@ class Kernel:
         self.threads = threads
         made = [op.result for op in found if op.name in ("memref.alloc", "memref.alloca")]
         self.shared = [v for v in [*self.body.arguments, *made] if "workgroup" in str(v.type)]
+        self.attributions = [value for value in self.body.arguments if value in self.shared]
         self.barriers = sum(op.name == "gpu.barrier" for op in found)
 
     @property
@@ -95,9 +110,10 @@ class Storage:
         self.buffers = {}
 
     def get(self, value, generation=0, alignment=16):
-        """An array that is as aligned as asked, and no better."""
+        """An array that is as aligned as asked, and no better. None asks for its element's."""
         if (value, generation) not in self.buffers:
             like = np.empty(value.type.shape, dtype_of(value.type))
+            alignment = alignment or like.itemsize
             raw = np.full(like.nbytes + 2 * alignment, self.poison, np.uint8)
             start = (alignment - raw.ctypes.data) % (2 * alignment)
             array = raw[start : start + like.nbytes].view(like.dtype).reshape(like.shape)
@@ -119,17 +135,17 @@ class Thread:
                 self.values[op.results[0]] = self.evaluate(op, [])
             self.values.update(zip(kernel.code.arguments[3:], self.thread, strict=False))
         stated = "workgroup_attrib_attrs" in kernel.op.attributes
-        for value in kernel.body.arguments:
-            if value in kernel.shared:
-                natural = np.dtype(dtype_of(value.type)).itemsize
-                self.values[hash(value)] = self.storage.get(value, 0, 16 if stated else natural)
+        for value in kernel.attributions:
+            self.values[hash(value)] = self.storage.get(value, 0, 16 if stated else None)
         yield from self.run(kernel.code)
 
     def run(self, block):
         """Yields at each barrier. Returns the operands of the terminator."""
         for op in block.ops:
             inputs = [self.values[operand] for operand in op.operands]
-            if op.name == "gpu.barrier":
+            if function := ARITHMETIC.get(op.name):
+                self.values[op.results[0]] = function(*inputs)
+            elif op.name == "gpu.barrier":
                 yield op
             elif op.name == "scf.for":
                 body, carried = op.regions[0][0], inputs[3:]
@@ -149,18 +165,17 @@ class Thread:
     def evaluate(self, op, inputs):
         match op.name:
             case "arith.constant":
-                value = op.attributes["value"].value
-                return np.float32(value) if isinstance(value, float) else value
+                return op.constant
             case "arith.cmpi":
                 return COMPARISONS[op.attributes["predicate"].value](*inputs)
             case "gpu.thread_id" | "gpu.block_id":
                 ids = self.thread if op.name == "gpu.thread_id" else self.block
-                return ids["xyz".index(str(op.attributes["dimension"])[-2])]
+                return ids[op.dimension]
             case "memref.alloc" | "memref.alloca":
                 self.generations[op.result] += 1
                 return self.storage.get(op.result, self.generations[op.result])
             case "memref.view":
-                like = np.empty(op.result.type.shape, dtype_of(op.result.type))
+                like = op.like
                 view = inputs[0][inputs[1] :][: like.nbytes].view(like.dtype).reshape(like.shape)
                 assert view.ctypes.data % like.itemsize == 0, "a view is misaligned"
                 return view
@@ -184,8 +199,13 @@ class Thread:
             case "memref.dealloc":
                 pass
             case name:
-                return ARITHMETIC[name](*inputs)
+                raise NotImplementedError(name)
         return None
+
+
+@cache
+def _context():
+    return ir.Context()
 
 
 def dtype_of(memref):
