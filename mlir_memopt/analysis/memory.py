@@ -91,7 +91,7 @@ class Memory:
 
     def sets_everything(self, access: Access) -> bool:
         """Whether the access writes every element of its buffer without reading it."""
-        if access.use & (READ | WRITE) != WRITE or len(self.roots[access.value]) != 1:
+        if access.use & (READ | WRITE) != WRITE:
             return False
         whole = self.windows.of(access.buffer.value)
         if access.kernel:

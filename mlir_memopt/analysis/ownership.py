@@ -31,13 +31,15 @@ def find_shared(buffers: list[Buffer], fences: list[Op]) -> set[Buffer]:
         tasks: dict[Op, None] = {}
         for access in buffer.accesses:
             block: Block | None = access.op.block.concurrent
-            while block and block is not outside and not block.contains(buffer.op):
+            while block and block is not outside:
                 shared.add(buffer)
                 if block.parent.kind is Kind.TASK:
                     tasks[block.parent] = None
                 block = block.parent.block.concurrent
         for task in tasks:
             _hold_until_awaited(buffer, task)
+        if tasks:
+            buffer.accesses.sort(key=position_of)
     return shared
 
 
@@ -53,7 +55,6 @@ def _hold_until_awaited(buffer: Buffer, task: Op) -> None:
         return
     wait = min(waits, key=lambda op: op.start)
     buffer.accesses.append(Access(buffer, wait, -1, buffer.value, UPDATE, None))
-    buffer.accesses.sort(key=position_of)
 
 
 def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows: Windows) -> None:
@@ -74,7 +75,7 @@ def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows:
             renames = op.semantics.aliases and op.name != "memref.reshape"
             if renames or op.kind in (Kind.YIELD, Kind.LOOP):
                 tangled = tangled or f"it gets another name through '{op.name}'"
-        if value is not root and (len(roots[value]) > 1 or windows.of(value) is None):
+        if value is not root and windows.of(value) is None:
             tangled = tangled or "it is used through a view whose elements are not known"
     for free in buffer.frees:
         if not pinned and free.name == "memref.dealloc" and windows.of(free.operands[0]) is None:

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
 from math import gcd
+from operator import attrgetter
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
@@ -13,6 +15,9 @@ from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.sizes import Polynomial, Size, divide, estimate, symbols_of, terms_of
 from mlir_memopt.planning.offsets import Item, place
 from mlir_memopt.planning.scratch import choose_guests
+
+_LENDING_WORK = 50_000
+"""Results times members: each result that is lent looks at every member."""
 
 
 class Loan(NamedTuple):
@@ -109,7 +114,8 @@ def _item(memory: Memory, buffer: Buffer) -> Item:
 def _static(memory: Memory, scope: Block, members: list[Buffer], results: list[Buffer]) -> Arena:
     items = {member: _item(memory, member) for member in members}
     loans = []
-    for result in results:
+    largest = {*nlargest(max(8, _LENDING_WORK // len(items)), results, key=attrgetter("weight"))}
+    for result in filter(largest.__contains__, results):
         members = list(items)
         chosen = choose_guests(list(items.values()), _item(memory, result))
         if guests := {members[index]: offset for index, offset in chosen.items()}:
@@ -137,4 +143,4 @@ def _dynamic(memory: Memory, scope: Block, members: list[Buffer], family: Size) 
 
 def _is_size_known_in_time(memory: Memory, arena: Arena) -> bool:
     values = [memory.snapshot.values[symbol.value_id] for symbol in symbols_of(arena.unit)]
-    return all(v.position < arena.first.start and v.home.contains(arena.first) for v in values)
+    return all(value.home.contains(arena.first) for value in values)

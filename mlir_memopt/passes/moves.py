@@ -151,8 +151,6 @@ class _Moves:
         accesses, readers = buffer.accesses, []
         for index in range(bisect_right(accesses, move.end, key=position_of), len(accesses)):
             access = accesses[index]
-            if access.op.erased:
-                continue
             if not access.use & WRITE:
                 readers.append(access)
                 continue

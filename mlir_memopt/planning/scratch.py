@@ -15,6 +15,8 @@ def choose_guests(items: Sequence[Item], host: Item) -> dict[int, int]:
     early = [i for i, item in enumerate(items) if item.last < host.first and item.size <= host.size]
     early = sorted(early, key=lambda i: -items[i].size)[:_MAX_GUESTS]
     levels = _levels(items)
+    if max(levels[host.first :], default=0) == max(levels):  # No guest could lower that.
+        return {}
     by_area = sorted(early, key=lambda i: -items[i].size * (items[i].last - items[i].first + 1))
     by_pressure = sorted(early, key=lambda i: -max(levels[items[i].first : items[i].last + 1]))
 
