@@ -138,17 +138,24 @@ _DIALECTS = {"linalg": STRUCTURED} | dict.fromkeys(
 )
 
 DELIBERATELY_OPAQUE = {
-    "memref.dma_start": "goes on after the op",
-    "memref.dma_wait": "ends a transfer that began elsewhere",
-    "affine.dma_start": "goes on after the op",
-    "affine.dma_wait": "ends a transfer that began elsewhere",
+    """memref.dma_start affine.dma_start gpu.memcpy gpu.memset gpu.launch_func async.call
+    nvgpu.tma.async.load nvgpu.tma.async.store nvgpu.warpgroup.mma.store""": "may go on afterwards",
+    "memref.dma_wait affine.dma_wait": "ends a transfer that began elsewhere",
     "memref.distinct_objects": "promises that its operands never share storage",
     "func.call_indirect": "its callee is chosen at run time",
+    "arith.bitcast arith.index_cast arith.index_castui": "has no stated meaning on a memref",
     "bufferization.dealloc": "frees by comparing addresses at run time",
     "bufferization.to_tensor": "the tensor may be read at any later time",
     "bufferization.to_buffer": "the buffer belongs to a tensor",
     "bufferization.materialize_in_destination": "is not bufferized yet",
+    "gpu.dealloc gpu.host_register gpu.host_unregister": "the driver manages the memory",
+    """gpu.create_2to4_spmat gpu.create_bsr gpu.create_coo gpu.create_coo_aos gpu.create_csc
+    gpu.create_csr gpu.create_dn_tensor gpu.set_csr_pointers gpu.sddmm gpu.spmm gpu.spmv
+    gpu.spgemm_work_estimation_or_compute""": "a sparse library keeps the address",
+    """nvgpu.tma.create.descriptor nvgpu.warpgroup.generate.descriptor
+    async.runtime.store""": "a handle keeps the address",
 }
+"""Ops that take memrefs and let them escape, with the reason why the table leaves them out."""
 
 
 def semantics_of(name: str) -> Semantics:
