@@ -91,3 +91,8 @@ def test_a_profile_follows_its_changes(data, levels):
             assert profile.try_changes(batch, 80) == (max(changed) <= 80)
             levels = changed if max(changed) <= 80 else levels
         assert (profile.peak, profile.peak_position) == (max(levels), levels.index(max(levels)))
+
+
+def test_a_guest_that_would_stick_out_is_left_out():
+    items = [Item(2, 3, 24), Item(0, 1, 16), Item(1, 2, 16)]
+    assert choose_guests(items, Item(5, 6, 32)) == {0: 0, 1: 0}

@@ -69,7 +69,7 @@ def test_a_product_divides_by_a_factor(size, factor):
 
 
 def test_examples():
-    assert divide(N + 1, N + 1) == 1
+    assert divide(N + 1, N + 1) == 1 and divide(7, 2) is None and divide(0, 0) is None
     assert at_most(N + M, 2 * N * M)
     assert ratio(6 * N, 4 * N) == 1.5
     assert spell(N * M * 4 - N + 3, lambda symbol: "nm"[symbol.value_id]) == "4 * n * m - 1 * n + 3"

@@ -6,7 +6,7 @@ from math import prod
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from mlir_memopt.analysis.windows import Window, dense, relocate
+from mlir_memopt.analysis.windows import Window, dense, relocate, split_offset
 from mlir_memopt.model.affine import Linear
 from mlir_memopt.model.sizes import Symbol, substitute, variable
 
@@ -119,3 +119,10 @@ def test_relocation_with_run_time_sizes():
     assert relocate(dense((N,)), dense((3, N + 1)), Window(0, (3, N + 1), (1, 3))) is None
     assert relocate(dense((N + 1,)), dense((3, 2 * N)), Window(0, (3, 2 * N), (1, 3))) is None
     assert assert_finds_its_elements(dense((3 * N,)), rows, Window(7, (3, N), (2 * N, 2)), 5)
+
+
+def test_split_offset():
+    assert split_offset(7, [4, 0, 1]) == [1, 0, 3]
+    assert split_offset(3, [N, 1]) == [0, 3]
+    assert split_offset(7, [4, 2]) is None
+    assert split_offset(-1, [4, 1]) is None

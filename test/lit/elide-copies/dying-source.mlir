@@ -196,3 +196,28 @@ func.func @target_may_repeat_elements(%x: f32, %out: memref<4xf32, strided<[?]>>
   memref.copy %0, %out : !v to memref<4xf32, strided<[?]>>
   return
 }
+
+// CHECK-LABEL: @target_is_read_under_another_name
+// CHECK: memref.copy
+func.func @target_is_read_under_another_name(%x: f32, %which: i1, %out: memref<f32>) -> f32 {
+  %either = arith.select %which, %out, %out : memref<f32>
+  %0 = memref.alloc() : memref<f32>
+  affine.store %x, %0[] : memref<f32>
+  %y = affine.load %either[] : memref<f32>
+  memref.copy %0, %out : memref<f32> to memref<f32>
+  return %y : f32
+}
+
+// CHECK-LABEL: @target_is_read_backward
+// CHECK: memref.copy
+func.func @target_is_read_backward(%a: !v) {
+  %0 = memref.alloc() : !v
+  linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : !v) outs(%0 : !v) {
+  ^bb0(%x: f32, %_: f32):
+    linalg.yield %x : f32
+  }
+  %y = affine.load %a[0] : !v
+  memref.copy %0, %a : !v to !v
+  return
+}

@@ -82,3 +82,11 @@ func.func @source_would_be_held_across_the_peak(%x: f32) -> f32 {
   %y = affine.load %1[0] : !v
   return %y : f32
 }
+
+func.func @replaced_by_an_op_that_is_not_element_wise(%a: !v) -> !v {
+  // expected-remark @below {{it is changed after the move}}
+  %0 = memref.alloc() : !v
+  memref.copy %a, %0 : !v to !v
+  linalg.softmax dimension(0) ins(%0 : !v) outs(%0 : !v)
+  return %0 : !v
+}

@@ -90,8 +90,9 @@ func.func @source_changes_through_another_argument(%a: !v, %maybe_a: !v) {
 }
 
 // CHECK-LABEL: @source_has_no_alias
+// CHECK-NOT: alignment
 func.func @source_has_no_alias(%a: !v {llvm.noalias}, %out: !v) {
-  %0 = memref.alloc() : !v
+  %0 = memref.alloc() {alignment = 64} : !v
   memref.copy %a, %0 : !v to !v
   linalg.exp ins(%0 : !v) outs(%out : !v)
   return
@@ -200,8 +201,8 @@ func.func @source_takes_on_the_alignment(%a: !v) -> f32 {
   linalg.exp ins(%a : !v) outs(%0 : !v)
   %1 = memref.alloc() {alignment = 64} : !v
   memref.copy %0, %1 : !v to !v
-  memref.dealloc %0 : !v
   %x = call @first(%1) : (!v) -> f32
+  %y = affine.load %0[1] : !v
   return %x : f32
 }
 
@@ -237,4 +238,27 @@ func.func @tiled_reader_behind_a_cast(%a: memref<?x4xf32> {llvm.noalias}, %out: 
     linalg.exp ins(%from : !tile) outs(%to : !tile)
   }
   return
+}
+
+// CHECK-LABEL: @reader_goes_backward
+// CHECK: memref.copy
+func.func @reader_goes_backward(%a: !m {llvm.noalias}, %out: !v) {
+  %column = memref.subview %a[0, 1] [4, 1] [1, 1] : !m to !column
+  %0 = memref.alloc() : !v
+  memref.copy %column, %0 : !column to !v
+  linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%0 : !v) outs(%out : !v) {
+  ^bb0(%x: f32, %_: f32):
+    linalg.yield %x : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @target_is_replaced_last
+func.func @target_is_replaced_last(%a: !v) -> f32 {
+  %0 = memref.alloc() : !v
+  memref.copy %a, %0 : !v to !v
+  %x = affine.load %0[1] : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  return %x : f32
 }

@@ -196,3 +196,16 @@ func.func @not_just_a_move(%a: !m {llvm.noalias}, %b: !h {llvm.noalias}, %out: !
   linalg.add ins(%negated, %converted : !m, !m) outs(%out : !m)
   return
 }
+
+// CHECK-LABEL: @cast_before_a_reader_that_goes_backward
+// CHECK: memref.alloc
+func.func @cast_before_a_reader_that_goes_backward(%a: !h {llvm.noalias}, %out: !m) {
+  %0 = memref.alloc() : !m
+  linalg.map { arith.extf } ins(%a : !h) outs(%0 : !m)
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, 3 - j)>, #id], iterator_types = ["parallel", "parallel"]}
+      ins(%0 : !m) outs(%out : !m) {
+  ^bb0(%x: f32, %_: f32):
+    linalg.yield %x : f32
+  }
+  return
+}

@@ -41,3 +41,13 @@ func.func @target_would_be_held_across_the_peak(%x: f32) -> memref<8xf32> {
   memref.copy %0, %half : memref<4xf32> to memref<4xf32, strided<[1]>>
   return %1 : memref<8xf32>
 }
+
+func.func @cast_beside_another_input(%a: memref<4x4xf16>, %b: !m) -> f32 {
+  %0 = memref.alloc() : !m
+  linalg.map ins(%a, %b : memref<4x4xf16>, !m) outs(%0 : !m) (%x: f16, %unused: f32, %_: f32) {
+    %y = arith.extf %x : f16 to f32
+    linalg.yield %y : f32
+  }
+  %x = affine.load %0[0, 1] : !m
+  return %x : f32
+}

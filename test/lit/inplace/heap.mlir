@@ -230,5 +230,6 @@ func.func @stricter_alignment_is_kept(%a: !v) -> !v {
   memref.copy %a, %0 : !v to !v
   linalg.exp ins(%0 : !v) outs(%1 : !v)
   linalg.negf ins(%1 : !v) outs(%2 : !v)
+  %lanes = affine.vector_load %2[0] : !v, vector<4xf32>
   return %2 : !v
 }

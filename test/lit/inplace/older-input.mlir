@@ -90,3 +90,21 @@ func.func @reads_its_result_out_of_step(%a: !m) -> !m {
   linalg.add ins(%t, %old : memref<2x2xf32, strided<[1, 2]>>, !m) outs(%young : !m)
   return %young : !m
 }
+
+// CHECK-LABEL: @is_two_outputs
+// CHECK: linalg.exp {{.*}} outs(%[[YOUNG:.*]] :
+// CHECK-NEXT: linalg.generic {{.*}} outs(%[[YOUNG]], %[[YOUNG]] :
+#id = affine_map<(i) -> (i)>
+func.func @is_two_outputs(%a: !v) -> !v {
+  %old = memref.alloc() : !v
+  memref.copy %a, %old : !v to !v
+  %young = memref.alloc() : !v
+  linalg.exp ins(%old : !v) outs(%young : !v)
+  linalg.generic {indexing_maps = [#id, #id, #id, #id], iterator_types = ["parallel"]}
+      ins(%young, %old : !v, !v) outs(%young, %young : !v, !v) {
+  ^bb0(%x: f32, %y: f32, %sum: f32, %_: f32):
+    %z = math.fma %x, %y, %sum : f32
+    linalg.yield %z, %z : f32, f32
+  }
+  return %young : !v
+}

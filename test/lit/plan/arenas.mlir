@@ -1,4 +1,5 @@
 // RUN: memopt-opt %s --memopt-plan | FileCheck %s --implicit-check-not=memref.alloc
+// RUN: memopt-opt %s --memopt-plan=arena=global | FileCheck %s --check-prefix=GLOBAL
 // RUN: memopt-check %s --memopt-plan
 
 !v = memref<16xf32>
@@ -140,6 +141,9 @@ func.func @new_buffer_on_each_visit_of_a_block(%a: !v, %again: i1) {
 // CHECK: %[[RESULT:.*]] = memref.view %[[BYTES]]
 // CHECK-NOT: memref.dealloc
 // CHECK: return %[[RESULT]]
+// GLOBAL-LABEL: func.func @result_as_scratch
+// GLOBAL-NOT: memref.alloc
+// GLOBAL: memref.alloc() : memref<32xf32>
 func.func @result_as_scratch(%a: !v) -> !long {
   %0 = memref.alloc() : !v
   %1 = memref.alloc() : !v

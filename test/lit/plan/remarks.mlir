@@ -85,3 +85,53 @@ func.func @parallel_region_of_several_blocks(%x: f32, %n: index) {
   }
   return
 }
+
+func.func private @external(!v)
+
+func.func @escapes() {
+  // expected-remark @below {{it escapes through 'func.call'}}
+  %0 = memref.alloc() : !v
+  call @external(%0) : (!v) -> ()
+  return
+}
+
+func.func @only_a_static_result_of_its_space_and_thread_is_lent(%x: f32, %n: index) -> (!d, memref<64xf32, 1>, !v) {
+  %0 = memref.alloc() : memref<32xf32>
+  %1 = memref.alloc() : !v
+  // expected-remark @below {{packed 2 buffers into an arena of 128 B}}
+  linalg.fill ins(%x : f32) outs(%0 : memref<32xf32>)
+  linalg.fill ins(%x : f32) outs(%1 : !v)
+  scf.forall (%i) in (2) {
+    %2 = memref.alloc() : !v
+    %3 = memref.alloc() : !v
+    // expected-remark @below {{packed 2 buffers into an arena of 64 B}}
+    linalg.fill ins(%x : f32) outs(%2 : !v)
+    linalg.fill ins(%x : f32) outs(%3 : !v)
+  }
+  // expected-remark @below {{it is returned}}
+  %dynamic = memref.alloc(%n) : !d
+  // expected-remark @below {{it is returned}}
+  %elsewhere = memref.alloc() : memref<64xf32, 1>
+  // expected-remark @below {{it is returned}}
+  %small = memref.alloc() : !v
+  return %dynamic, %elsewhere, %small : !d, memref<64xf32, 1>, !v
+}
+
+func.func @sizes_in_a_fixed_ratio(%x: f32, %n: index) {
+  %0 = memref.alloc(%n) : memref<?x4xf32>
+  %1 = memref.alloc(%n) : memref<?x8xf32>
+  // expected-remark @below {{packed 2 buffers into an arena with run-time offsets}}
+  linalg.fill ins(%x : f32) outs(%0 : memref<?x4xf32>)
+  linalg.fill ins(%x : f32) outs(%1 : memref<?x8xf32>)
+  return
+}
+
+func.func @only_a_result_is_lent(%x: f32) {
+  %0 = memref.alloc() : !v
+  %1 = memref.alloc() : !v
+  // expected-remark @below {{packed 3 buffers into an arena of 128 B}}
+  linalg.exp ins(%0 : !v) outs(%1 : !v)
+  %2 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%2 : !v)
+  return
+}

@@ -148,3 +148,54 @@ func.func @no_refill_of_an_argument(%x: f32, %a: !v, %maybe_a: !v) -> !v {
   memref.copy %a, %maybe_a : !v to !v
   return %0 : !v
 }
+
+// CHECK-LABEL: @copy_that_may_have_no_iterations
+// CHECK: linalg.fill
+// CHECK-NEXT: linalg.reduce
+func.func @copy_that_may_have_no_iterations(%x: f32, %n: index, %out: !v) {
+  %0 = memref.alloc(%n) : memref<4x?xf32>
+  linalg.fill ins(%x : f32) outs(%0 : memref<4x?xf32>)
+  linalg.reduce ins(%0 : memref<4x?xf32>) outs(%out : !v) dimensions = [1] (%y: f32, %_: f32) {
+    linalg.yield %y : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @fill_of_one_of_two
+// CHECK-COUNT-2: linalg.fill
+// CHECK-COUNT-2: memref.copy
+func.func @fill_of_one_of_two(%x: f32, %y: f32, %which: i1, %a: !v, %b: !v) {
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  %either = arith.select %which, %0, %a : !v
+  linalg.fill ins(%y : f32) outs(%either : !v)
+  memref.copy %0, %b : !v to !v
+  memref.copy %b, %a : !v to !v
+  return
+}
+
+// CHECK-LABEL: @constant_is_replaced_by_a_store
+func.func @constant_is_replaced_by_a_store(%x: f32, %y: f32, %a: !v) -> memref<f32> {
+  %0 = memref.alloc() : memref<f32>
+  linalg.fill ins(%x : f32) outs(%0 : memref<f32>)
+  linalg.exp ins(%a : !v) outs(%a : !v)
+  affine.store %y, %0[] : memref<f32>
+  linalg.exp ins(%a : !v) outs(%a : !v)
+  return %0 : memref<f32>
+}
+
+// CHECK-LABEL: @other_copies_stay
+// CHECK: memref.copy
+// CHECK: linalg.fill
+// CHECK-NEXT: linalg.generic
+func.func @other_copies_stay(%x: f32, %a: !v, %b: !v) {
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  memref.copy %a, %b : !v to !v
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i floordiv 2)>], iterator_types = ["reduction"]}
+      ins(%0 : !v) outs(%a : !v) {
+  ^bb0(%y: f32, %_: f32):
+    linalg.yield %y : f32
+  }
+  return
+}

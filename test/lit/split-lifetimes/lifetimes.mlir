@@ -182,3 +182,17 @@ func.func @size_of_a_dimension_chosen_at_run_time(%n: index) -> index {
   %size = memref.dim %0, %dimension : memref<3x?xf32>
   return %size : index
 }
+
+// An atomic region must stay the plain update that it is.
+// CHECK-LABEL: @no_allocation_in_a_scope
+// CHECK: memref.alloc
+// CHECK-NEXT: scf.execute_region
+func.func @no_allocation_in_a_scope(%a: !v) {
+  %0 = memref.alloc() : !v
+  scf.execute_region {
+    linalg.exp ins(%a : !v) outs(%0 : !v)
+    linalg.negf ins(%0 : !v) outs(%a : !v)
+    scf.yield
+  }
+  return
+}

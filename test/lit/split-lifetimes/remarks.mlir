@@ -27,3 +27,11 @@ func.func @constant(%x: f32, %a: !v) -> !v {
   // expected-remark @below {{refilled memref<4xf32> (16 B) here rather than hold it}}
   return %0 : !v
 }
+
+func.func @no_refill_next_to_the_fill(%x: f32, %a: !v) {
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  linalg.exp ins(%0 : !v) outs(%a : !v)
+  memref.dealloc %0 : !v
+  return
+}
