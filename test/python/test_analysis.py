@@ -82,6 +82,8 @@ SCALARS = """
 %max = arith.constant 2147483647 : i32
 %minus_one = arith.constant -1 : i32
 %true = arith.constant true
+%false = arith.constant false
+%wide = arith.extsi %narrow : i32 to i128
 """
 
 
@@ -102,6 +104,12 @@ SCALARS = """
         "arith.remui %twice_size, %c2 : index": "?",
         "arith.divui %twice_n, %c2 : index": "?",
         "arith.select %true, %n, %c2 : index": "n",
+        "arith.select %false, %n, %c2 : index": "2",
+        "arith.divui %c7, %size : index": "?",
+        "arith.minsi %c7, %c0 : index": "0",
+        "arith.cmpi slt, %c2, %n : index": "?",
+        "arith.index_cast %wide : i128 to index": "?",
+        "arith.constant 1.0 : f32": "?",
         "arith.select %which, %n, %c2 : index": "?",
         "arith.cmpi slt, %minus, %c2 : index": "1",
         "arith.cmpi ult, %minus, %c2 : index": "?",
@@ -211,8 +219,10 @@ NO_NESTS = {
     "a tile of unknown size": [FOR, f"%t = memref.subview %a[%i] [%c2] [1] : !v to {STRIP}", f"linalg.fill ins(%x : f32) outs(%t : {STRIP})"],
     "a whole of unknown size": [FOR, "%t = memref.subview %d[%i] [2] [1] : !d to !tile", FILL],
     "a tile of a part": [FOR, "%row = memref.subview %m[%i, 0] [1, 4] [1, 1] : !m to memref<4xf32, strided<[1], offset: ?>>", "%t = memref.subview %row[%i] [2] [1] : memref<4xf32, strided<[1], offset: ?>> to !tile", FILL],
-    "a lower rank": [FOR, "%t = memref.subview %m[%n, %i] [1, 2] [1, 1] : !m to !tile", FILL],
+    "a lower rank": [FOR, "%t = memref.subview %m[%i, 0] [2, 1] [1, 1] : !m to memref<2xf32, strided<[4], offset: ?>>", "linalg.fill ins(%x : f32) outs(%t : memref<2xf32, strided<[4], offset: ?>>)"],
     "an unsigned comparison": ["scf.for unsigned %i = %c0 to %c4 step %c2", TILE, FILL],
+    "one input for every tile": [f"%pair = memref.alloca() : memref<2xf32> \n {FOR}", TILE, into_tile("%pair", "memref<2xf32>")],
+    "bounds that are operands": ["scf.forall (%i) = (0) to (%c4) step (2)", TILE, FILL],
     "an unknown step": ["scf.for %i = %c0 to %n step %n", TILE, FILL],
     "an unknown end": ["scf.for %i = %c0 to %n step %c2", TILE, FILL],
     "an unknown memref": [FOR, "%t = ub.poison : !tile", FILL],

@@ -99,13 +99,13 @@ func.func @while_that_rotates(%a: !v, %again: i1) -> f32 {
   %false = arith.constant false
   %0 = memref.alloc() : !v
   linalg.exp ins(%a : !v) outs(%0 : !v)
-  %1:2 = scf.while (%p = %a, %q = %0, %continues = %again) : (!v, !v, i1) -> (!v, !v) {
+  %1:2 = scf.while (%p = %0, %q = %a, %continues = %again) : (!v, !v, i1) -> (!v, !v) {
     scf.condition(%continues) %p, %q : !v, !v
   } do {
   ^bb0(%r: !v, %s: !v):
-    scf.yield %s, %a, %false : !v, !v, i1
+    scf.yield %a, %r, %false : !v, !v, i1
   }
-  %x = affine.load %1#0[1] : !v
+  %x = affine.load %1#1[1] : !v
   return %x : f32
 }
 
