@@ -108,3 +108,14 @@ func.func @is_two_outputs(%a: !v) -> !v {
   }
   return %young : !v
 }
+
+// CHECK-LABEL: @operands_without_one_root
+// CHECK-COUNT-2: linalg.add
+func.func @operands_without_one_root(%a: !v, %b: !v, %which: i1) -> !v {
+  %either = arith.select %which, %a, %b : !v
+  %young = memref.alloc() : !v
+  memref.copy %a, %young : !v to !v
+  linalg.add ins(%either, %young : !v, !v) outs(%either : !v)
+  linalg.add ins(%either, %young : !v, !v) outs(%young : !v)
+  return %young : !v
+}
