@@ -10,7 +10,7 @@ from mlir_memopt.analysis.lifetimes import levels, lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.records import Op
-from mlir_memopt.model.semantics import READ, WRITE
+from mlir_memopt.model.semantics import READ, WRITE, Kind
 from mlir_memopt.model.sizes import estimate, symbols_of
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.planning.profile import Change, Profile
@@ -191,6 +191,7 @@ class _Moves:
         windows = self._relocate(producers, source, target)
         first = step_of(op.block, producers[0].op)
         self._require_defined(target, written, first)
+        self._require_unguarded(target, written, first)
         fill = self._clear_the_way(target, written, producers[0], windows[0], first)
 
         changes = [(first.start, op.end, -made.weight)]
@@ -211,6 +212,18 @@ class _Moves:
         needed += target.buffer.op.operands if movable else [base]
         if any(value.position >= first.start for value in needed):
             raise _Refusal("its target does not exist yet when it is produced")
+
+    def _require_unguarded(self, target: Access, written: Window, first: Op) -> None:
+        """An assertion may be what keeps the move inside memory that is not ours."""
+        is_static = isinstance(written.last, int) and isinstance(target.buffer.bytes, int)
+        if target.buffer.pinned and not is_static:
+            guards = self._guard_positions
+            if bisect_left(guards, first.start) != bisect_left(guards, target.op.start):
+                raise _Refusal("an assertion must pass before its target is written")
+
+    @cached_property
+    def _guard_positions(self) -> list[int]:
+        return [at for at, op in enumerate(self.memory.function.ops) if op.kind is Kind.GUARD]
 
     def _clear_the_way(
         self, target: Access, written: Window, producer: Access, window: Window, first: Op

@@ -150,3 +150,38 @@ func.func @empty_part_at_the_end(%x: f32, %out: !v) {
   memref.copy %0, %end : memref<0xf32> to memref<0xf32, strided<[1], offset: ?>>
   return
 }
+
+// CHECK-LABEL: @assertion_guards_the_size
+// CHECK: .copy
+func.func @assertion_guards_the_size(%x: f32, %fits: i1, %out: memref<?xf32>) {
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  cf.assert %fits, "it fits"
+  %low = memref.subview %out[0] [4] [1] : memref<?xf32> to !low
+  memref.copy %0, %low : !v to !low
+  return
+}
+
+// CHECK-LABEL: @assertion_guards_the_offset
+// CHECK: .copy
+func.func @assertion_guards_the_offset(%x: f32, %i: index, %fits: i1, %out: memref<32xf32>) {
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  cf.assert %fits, "it fits"
+  %part = memref.subview %out[%i] [4] [1] : memref<32xf32> to memref<4xf32, strided<[1], offset: ?>>
+  memref.copy %0, %part : !v to memref<4xf32, strided<[1], offset: ?>>
+  return
+}
+
+// CHECK-LABEL: @assertion_about_something_else
+func.func @assertion_about_something_else(%x: f32, %n: index, %holds: i1, %out: !v) -> memref<?xf32> {
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  %1 = memref.alloc(%n) : memref<?xf32>
+  linalg.fill ins(%x : f32) outs(%1 : memref<?xf32>)
+  cf.assert %holds, "it holds"
+  memref.copy %0, %out : !v to !v
+  %2 = memref.alloc(%n) : memref<?xf32>
+  memref.copy %1, %2 : memref<?xf32> to memref<?xf32>
+  return %2 : memref<?xf32>
+}
