@@ -27,7 +27,7 @@ class Schedule(FunctionPass):
         dependences = Dependences(rewriter.program, memory)
         orders = []
         for block, buffers in dependences.local.items():
-            if block.opaque or (len(buffers) < 2 and not memory.calls):
+            if block.opaque:
                 continue
             steps, _ = dependences.steps(block)
             users: dict[Buffer, list[int]] = defaultdict(list)

@@ -1,6 +1,7 @@
 """`memopt-slice`: run the ops at the peak a slice at a time, so that their buffers shrink."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences
@@ -24,6 +25,9 @@ another axis, at a greater cost in code, so it must also save `_SECOND_SLICES` o
 _SECOND_SLICES = 64
 _SLACK = 1.02
 """Without a budget, this much memory is traded for longer slices."""
+
+_Overwrite: TypeAlias = tuple[Buffer, Buffer, Op]
+"""An output, the input whose place it takes, and the first op of their loop."""
 
 
 @dataclass(frozen=True)
@@ -63,19 +67,21 @@ class Slice(FunctionPass):
                 return False
         ceiling = min(int(floor * _SLACK), before - 1) if self.budget is None else floor
         changed = [slicer for slicer in slicers if slicer.loops]
+        overwrites = []
         for slicer in changed:
             slicer.lengthen(ceiling)
-            _write(rewriter, remarks, slicer)
+            overwrites += _write(rewriter, remarks, slicer)
+        _overwrite(rewriter, overwrites)
         return bool(changed)
 
 
-def _write(rewriter: Rewriter, remarks: Remarks, slicer: Slicer) -> None:
+def _write(rewriter: Rewriter, remarks: Remarks, slicer: Slicer) -> list[_Overwrite]:
     ops: list[Op] = []
     for step in filter(None, slicer.timeline.steps):
         loop = slicer.loops.get(step)
         ops += [span.step.op for span in loop.proof.ranges] if loop else [step.op]
     reorder(rewriter.editor, slicer.block, ops)
-    overwrites: list[tuple[Buffer, Buffer, Op]] = []
+    overwrites = []
     for step in sorted(slicer.loops, key=slicer.timeline.places.__getitem__):
         loop = slicer.loops[step]
         originals = [span.step.op for span in loop.proof.ranges]
@@ -90,6 +96,10 @@ def _write(rewriter: Rewriter, remarks: Remarks, slicer: Slicer) -> None:
             overwrites.append((output, source, start))
         for op in originals:
             rewriter.editor.erase(op)
+    return overwrites
+
+
+def _overwrite(rewriter: Rewriter, overwrites: list[_Overwrite]) -> None:
     if overwrites:
         rewriter.function.renumber()
     hosts: dict[Buffer, Buffer] = {}

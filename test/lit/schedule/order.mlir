@@ -84,13 +84,11 @@ func.func @input_is_overwritten_in_a_loop(%x: !v, %p: !v {llvm.noalias}) {
 func.func @waits_for_a_loop_with_a_temporary(%x: !v, %p: !v {llvm.noalias}) {
   %a = memref.alloc() : !v
   linalg.exp ins(%x : !v) outs(%a : !v)
-  %b = memref.alloc() : memref<101xf64>
   affine.for %i = 0 to 2 {
-    %c = memref.alloc() : !v
-    linalg.abs ins(%x : !v) outs(%c : !v)
-    linalg.copy ins(%c : !v) outs(%b : memref<101xf64>)
+    %b = memref.alloc() : !v
+    linalg.abs ins(%x : !v) outs(%b : !v)
+    linalg.negf ins(%b : !v) outs(%p : !v)
   }
-  linalg.copy ins(%b : memref<101xf64>) outs(%p : !v)
   linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
   return
 }
@@ -152,6 +150,30 @@ func.func @free_of_a_result_follows_its_uses(%x: !v {llvm.noalias}, %p: !v {llvm
   memref.dealloc %a : !v
   linalg.negf ins(%b : !v) outs(%q : !v)
   return
+}
+
+// CHECK-LABEL: @free_of_a_result_waits_for_its_last_use
+// CHECK:         linalg.tanh
+// CHECK-NEXT:    memref.dealloc
+func.func @free_of_a_result_waits_for_its_last_use(%x: !v) -> !v {
+  %a = call @copy_of(%x) : (!v) -> !v
+  %b = memref.alloc() : !v
+  linalg.tanh ins(%a : !v) outs(%b : !v)
+  memref.dealloc %a : !v
+  return %b : !v
+}
+
+// CHECK-LABEL: @free_after_realloc_waits_for_its_last_use
+// CHECK:         linalg.tanh
+// CHECK-NEXT:    memref.dealloc
+func.func @free_after_realloc_waits_for_its_last_use(%x: !v) -> !v {
+  %small = memref.alloc() : memref<1xf32>
+  %a = memref.realloc %small : memref<1xf32> to !v
+  %b = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%a : !v)
+  linalg.tanh ins(%a : !v) outs(%b : !v)
+  memref.dealloc %a : !v
+  return %b : !v
 }
 
 // CHECK-LABEL: @free_waits_for_a_use_under_another_name

@@ -67,6 +67,7 @@ func.func @unknown_op_may_not_return(%x: !v, %p: !v {llvm.noalias}, %q: !v {llvm
   linalg.exp ins(%x : !v) outs(%a : !v)
   linalg.abs ins(%x : !v) outs(%b : !v)
   "other.check"() : () -> ()
+  %unrelated = arith.constant 0 : index
   linalg.tanh ins(%a : !v) outs(%p : !v)
   linalg.add ins(%b, %p : !v, !v) outs(%q : !v)
   return
