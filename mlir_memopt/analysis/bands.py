@@ -78,7 +78,7 @@ def band_of(operand: Indexing, loop: int, period: Size) -> Band | None:
 def period_of(operand: Indexing, loop: int, count: Size) -> Size | None:
     """The shortest row in which the loop has a band, in a buffer of `count` elements."""
     periods = sorted({count, *(stride for _, stride in operand.window.axes)}, key=estimate)
-    fitting = (p for p in periods if estimate(p) > 0 and divide(count, p) is not None)
+    fitting = (p for p in periods if divide(count, p) is not None)
     return next((period for period in fitting if band_of(operand, loop, period)), None)
 
 

@@ -73,10 +73,9 @@ class Sliceable:
         """A reduction keeps its order only if its outermost loop is the one that is cut."""
         if self.extents[loop] == 1:
             return False
-        outputs = self._visits[-len(self.outputs) :]
         if not self.reduces(loop):
-            return all(visit.strides[loop] != 0 for visit in outputs)
-        for visit in outputs:
+            return True  # A group proves that its slices write different elements.
+        for visit in self._visits[-len(self.outputs) :]:
             still = [i for i, n in enumerate(self.extents) if n != 1 and visit.strides[i] == 0]
             moving = tuple(1 if i in still else n for i, n in enumerate(self.extents))
             if not visit._replace(sizes=moving).is_injective:

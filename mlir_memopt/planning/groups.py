@@ -40,6 +40,11 @@ class Range:
     is_anchor: bool = False
     """It has effects beyond inner buffers, so all its iterations must run."""
 
+    @property
+    def has_halo(self) -> bool:
+        """Whether it runs other iterations than the slice's own."""
+        return bool(self.low or self.high)
+
 
 @dataclass(slots=True)
 class Columns:
@@ -179,21 +184,19 @@ class Group:
             loop = known.loop if known else loop_across(operand.indexing, period)
             band = None if loop is None else band_of(operand.indexing, loop, period)
             factor = band and ratio(stride, band.stride)
-            if loop is None or not factor:
-                return False
-            if known is None and not kernel.may_cut(loop):
+            if loop is None or not factor or not kernel.may_cut(loop):
                 return False
             if self.cuts.setdefault(step, Cut(kernel, loop, rate * factor)).rate != rate * factor:
                 return False
-        return step in self.cuts
+        return True
 
     def _widen(self, span: Range, needs: Mapping[Buffer, Columns]) -> Conflict | None:
         """Make a kernel compute all that later kernels read of its inner outputs."""
         kernel = span.kernel
-        wanted, outer = [], None
+        wanted, span.is_anchor = [], kernel.kernel.body.aborts
         for operand in kernel.outputs:
             if operand.buffer not in self.inner:
-                outer = operand.buffer
+                span.is_anchor = True
                 continue
             band = band_of(operand.indexing, span.loop, self.inner[operand.buffer])
             if band is None or band.overhang > 0:
@@ -202,12 +205,11 @@ class Group:
                 return Conflict("an op reads its own output at other places")
             if need := needs.get(operand.buffer):
                 wanted.append(_iterations(band, need))
-        span.is_anchor = outer is not None or kernel.kernel.body.aborts
         if span.is_anchor or not wanted:
             wanted.append((0, 0))
         span.low, span.high = min(low for low, _ in wanted), max(high for _, high in wanted)
-        if (span.low or span.high) and (outer or kernel.kernel.tiles):
-            return Conflict("an op that cannot be repeated would need a halo", outer)
+        if span.has_halo and kernel.kernel.tiles:
+            return Conflict("a halo would split the tiles of an op")
         return None
 
     def _check_outer(self, proof: Proof) -> Conflict | None:
@@ -234,7 +236,7 @@ def _split_alike(proof: Proof, buffer: Buffer) -> bool:
     for index, operand in proof.outer[buffer]:
         span, (window, forms, _) = proof.ranges[index], operand.indexing
         dimensions = tuple(d for d, form in enumerate(forms) if form.sole_input == span.loop)
-        if span.low or span.high or not dimensions or not window.is_injective:
+        if span.has_halo or not dimensions or not window.is_injective:
             return False
         ways.add((window, dimensions, span.rate))
     return len(ways) == 1
@@ -255,9 +257,9 @@ def _columns(span: Range, index: int, operand: Operand, period: Size) -> Columns
     band = band_of(operand.indexing, span.loop, period)
     if band is None:
         return None
-    low, high = band.stride * span.low, band.stride * span.high
-    if not (isinstance(low, int) and isinstance(high, int)):
+    if span.has_halo and not isinstance(band.stride, int):
         return None
+    low, high = (estimate(band.stride) * iterations for iterations in (span.low, span.high))
     advance = band.stride * span.rate
     return Columns(
         period, advance, band.start + low, band.start + high + band.overhang, index, index
@@ -270,7 +272,7 @@ def _units(ranges: list[Range]) -> Size | None:
     if all(isinstance(extent, int) for _, extent in extents):
         needed = [-(-estimate(n) // span.rate) for span, n in extents if span.is_anchor]
         return max(needed, default=None)
-    if any(isinstance(extent, int) or span.low or span.high for span, extent in extents):
+    if any(span.has_halo for span in ranges):
         return None
     classes: list[dict[Size, None]] = []  # Of counts that some op needs to be equal.
     for span in ranges:

@@ -43,7 +43,7 @@ class Legaliser:
     def users(self, buffer: Buffer) -> dict[Step, Sliceable]:
         """The kernels that use a buffer; none if it cannot be inner."""
         steps = self.timeline.users.get(buffer)
-        if not steps or buffer.tangled or not buffer.weight:
+        if not steps or buffer.tangled:
             return {}
         first, last = self.timeline.spans[buffer]
         if last - first > REACH:

@@ -33,8 +33,7 @@ def _with_initialiser(legaliser: Legaliser, legal: Legal, output: Buffer) -> Leg
     if len(early) > 1 or not legaliser.join(group, early[0]):
         return None
     larger = legaliser.close(group)
-    is_all = larger and len(group.cuts) == len(legal.group.cuts) + 1
-    return larger if larger and is_all and group.inner == legal.group.inner else None
+    return larger if group.inner == legal.group.inner else None
 
 
 def _follows(legal: Legal, source: Buffer, output: Buffer) -> bool:

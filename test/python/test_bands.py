@@ -7,8 +7,10 @@ import pytest
 
 from mlir_memopt.analysis.bands import Indexing, band_of, period_of
 from mlir_memopt.analysis.windows import Window, dense
-from mlir_memopt.model.affine import Linear
-from mlir_memopt.model.sizes import Symbol, substitute, variable
+from mlir_memopt.model.affine import Linear, identity_map
+from mlir_memopt.model.sizes import Symbol, divide, substitute, variable
+
+N = variable(Symbol(0))
 
 
 def random_operand(rng, batch=None):
@@ -32,14 +34,15 @@ def random_operand(rng, batch=None):
     return Indexing(Window(offset, tuple(sizes), strides), tuple(forms), extents), whole.count
 
 
-@pytest.mark.parametrize("batch", [None, variable(Symbol(0))])
+@pytest.mark.parametrize("batch", [None, N])
 def test_each_iteration_stays_in_its_band(batch):
     rng, bands = random.Random(0), 0
     for _ in range(500):
         operand, count = random_operand(rng, batch)
         for loop in range(len(operand.extents)):
-            periods = {period_of(operand, loop, count), count, rng.randint(1, 30)} - {None}
-            for period in periods:
+            shortest = period_of(operand, loop, count) or count
+            assert divide(count, shortest) is not None
+            for period in {shortest, count, rng.randint(1, 30)}:
                 if band := band_of(operand, loop, period):
                     bands += 1
                     check_band(operand, loop, period, band, batch=rng.randint(1, 3))
@@ -50,6 +53,7 @@ def check_band(operand, loop, period, band, batch):
     def known(size):
         return substitute(size, lambda _: batch)
 
+    assert band.stride != 0
     window, forms, extents = operand
     for point in product(*(range(known(extent)) for extent in extents)):
         moves = (
@@ -58,3 +62,16 @@ def check_band(operand, loop, period, band, batch):
         column = known(window.offset + sum(moves)) % known(period)
         first = band.start + point[loop] * known(band.stride)
         assert first <= column < first + known(band.stride) + band.overhang, (operand, loop, period)
+
+
+@pytest.mark.parametrize(
+    ("window", "period"),
+    [
+        pytest.param(Window(0, (N + 2,), (1,)), 3 * N, id="wraps around if N is 0"),
+        pytest.param(Window(-1, (N,), (1,)), N, id="starts in the row before"),
+        pytest.param(Window(1, (4, N), (N, 1)), 5 * N, id="starts in a band of unknown width"),
+    ],
+)
+def test_no_band_is_claimed_without_proof(window, period):
+    operand = Indexing(window, identity_map(len(window.sizes)), window.sizes)
+    assert band_of(operand, 0, period) is None

@@ -131,3 +131,97 @@ func.func @dynamic_size_inside_a_loop(%x: memref<?xf32>, %n: index, %p: !v {llvm
   }
   return
 }
+
+func.func private @peak_that_reads(%s: !v, %p: !v) {
+  linalg.add ins(%s, %p : !v, !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  return
+}
+
+// CHECK-LABEL: @input_is_made_again_both_old_and_new
+// CHECK:         call @peak_that_reads
+// CHECK:         linalg.exp
+// CHECK:         linalg.abs
+func.func @input_is_made_again_both_old_and_new(%x: !v, %p: !v {llvm.noalias}) {
+  %s = memref.alloc() : !v
+  %t = memref.alloc() : !v
+  %a = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%s : !v)
+  linalg.negf ins(%s : !v) outs(%t : !v)
+  linalg.abs ins(%x : !v) outs(%s : !v)
+  linalg.add ins(%t, %s : !v, !v) outs(%a : !v)
+  call @peak_that_reads(%s, %p) : (!v, !v) -> ()
+  linalg.mul ins(%a, %s : !v, !v) outs(%p : !v)
+  return
+}
+
+// CHECK-LABEL: @input_is_live_anyway
+// CHECK:         call @peak_that_reads
+// CHECK-NEXT:    memref.alloc
+// CHECK-NEXT:    linalg.negf
+func.func @input_is_live_anyway(%p: !v {llvm.noalias}) {
+  %s = memref.alloc() : !v
+  %a = memref.alloc() : !v
+  linalg.exp ins(%p : !v) outs(%s : !v)
+  linalg.negf ins(%s : !v) outs(%a : !v)
+  call @peak_that_reads(%s, %p) : (!v, !v) -> ()
+  linalg.mul ins(%a, %s : !v, !v) outs(%p : !v)
+  return
+}
+
+// CHECK-LABEL: @small_input_is_held
+// CHECK:         call @peak
+// CHECK:         linalg.broadcast
+func.func @small_input_is_held(%s: memref<f32> {llvm.noalias}, %p: !v {llvm.noalias}) {
+  %small = memref.alloc() : memref<f32>
+  %a = memref.alloc() : !v
+  linalg.exp ins(%s : memref<f32>) outs(%small : memref<f32>)
+  linalg.negf ins(%s : memref<f32>) outs(%s : memref<f32>)
+  linalg.broadcast ins(%small : memref<f32>) outs(%a : !v) dimensions = [0]
+  call @peak(%p) : (!v) -> ()
+  linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  return
+}
+
+// CHECK-LABEL: @large_input_is_made_again
+// CHECK:         call @peak
+// CHECK:         linalg.exp
+func.func @large_input_is_made_again(%x: !v, %p: !v {llvm.noalias}) {
+  %t = memref.alloc() : !v
+  %a = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%t : !v)
+  linalg.negf ins(%t : !v) outs(%a : !v)
+  call @peak(%p) : (!v) -> ()
+  linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  return
+}
+
+// CHECK-LABEL: @dropped_input_is_not_back_yet
+// CHECK:         memref.dealloc
+// CHECK:         memref.dealloc
+// CHECK-NEXT:    call @peak
+func.func @dropped_input_is_not_back_yet(%x: !v, %p: !v {llvm.noalias}) {
+  %a = memref.alloc() : !v
+  %b = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%a : !v)
+  linalg.negf ins(%a : !v) outs(%b : !v)
+  call @peak(%p) : (!v) -> ()
+  linalg.mul ins(%b, %p : !v, !v) outs(%p : !v)
+  linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  return
+}
+
+// CHECK-LABEL: @input_from_outside_the_loop
+// CHECK:         call @peak
+// CHECK:         linalg.tanh
+func.func @input_from_outside_the_loop(%p: !v {llvm.noalias}) {
+  %s = memref.alloc() : !v
+  linalg.exp ins(%p : !v) outs(%s : !v)
+  affine.for %i = 0 to 2 {
+    %a = memref.alloc() : !v
+    linalg.tanh ins(%s : !v) outs(%a : !v)
+    func.call @peak(%p) : (!v) -> ()
+    linalg.add ins(%a, %p : !v, !v) outs(%p : !v)
+  }
+  return
+}

@@ -144,3 +144,44 @@ func.func @recomputing_needs_more_than_it_saves(%x: !v, %p: !v {llvm.noalias}) {
   linalg.reduce { arith.addf } ins(%result : memref<101x4xf32>) outs(%p : !v) dimensions = [1]
   return
 }
+
+func.func private @peak_that_reads(%s: !v, %p: !v) {
+  linalg.add ins(%s, %p : !v, !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  return
+}
+
+// `%s` is at hand for the sum, but `%t` needs what it held before.
+func.func @input_is_needed_both_old_and_new(%x: !v, %p: !v {llvm.noalias}) {
+  %s = memref.alloc() : !v
+  %t = memref.alloc() : !v
+  %a = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%s : !v)
+  linalg.negf ins(%s : !v) outs(%t : !v)
+  linalg.abs ins(%x : !v) outs(%s : !v)
+  linalg.add ins(%s, %t : !v, !v) outs(%a : !v)
+  call @peak_that_reads(%s, %p) : (!v, !v) -> ()
+  linalg.mul ins(%a, %s : !v, !v) outs(%p : !v)
+  return
+}
+
+func.func @input_from_outside_the_loop_changes(%x: !v) {
+  %p = memref.alloc() : !v
+  linalg.copy ins(%x : !v) outs(%p : !v)
+  affine.for %i = 0 to 2 {
+    %a = memref.alloc() : !v
+    linalg.tanh ins(%p : !v) outs(%a : !v)
+    func.call @peak(%p) : (!v) -> ()
+    linalg.add ins(%a, %p : !v, !v) outs(%x : !v)
+  }
+  return
+}
+
+func.func @nothing_has_written_it(%p: !v {llvm.noalias}) -> (!v, index) {
+  %c0 = arith.constant 0 : index
+  %a = memref.alloc() : !v
+  %size = memref.dim %a, %c0 : !v
+  call @peak(%p) : (!v) -> ()
+  linalg.copy ins(%p : !v) outs(%a : !v)
+  return %a, %size : !v, index
+}

@@ -30,10 +30,43 @@ func.func @arguments_that_are_only_read(%x: !v, %y: !v) -> !v {
 
 // CHECK-LABEL: @written_back_to_the_same_place
 // CHECK:         scf.for
-func.func @written_back_to_the_same_place(%x: !v) {
+func.func @written_back_to_the_same_place(%x: !v, %y: !v {llvm.noalias}) {
   %t = memref.alloc() : !v
   linalg.exp ins(%x : !v) outs(%t : !v)
-  linalg.tanh ins(%t : !v) outs(%x : !v)
+  linalg.add ins(%t, %y : !v, !v) outs(%x : !v)
+  return
+}
+
+// CHECK-LABEL: @written_back_through_another_shape
+// CHECK:         scf.for
+func.func @written_back_through_another_shape(%x: memref<101x1xf32>) {
+  %flat = memref.collapse_shape %x [[0, 1]] : memref<101x1xf32> into !v
+  %t = memref.alloc() : !v
+  linalg.exp ins(%flat : !v) outs(%t : !v)
+  linalg.broadcast ins(%t : !v) outs(%x : memref<101x1xf32>) dimensions = [1]
+  return
+}
+
+// CHECK-LABEL: @written_back_under_a_halo
+// CHECK:         memref.alloc() : memref<203xf32>
+func.func @written_back_under_a_halo(%x: memref<201xf32>, %w: memref<3xf32> {llvm.noalias}) {
+  %one = arith.constant 1.0 : f32
+  %t = memref.alloc() : memref<203xf32>
+  linalg.fill ins(%one : f32) outs(%t : memref<203xf32>)
+  %inside = memref.subview %t[2] [201] [1] : memref<203xf32> to memref<201xf32, strided<[1], offset: 2>>
+  linalg.exp ins(%x : memref<201xf32>) outs(%inside : memref<201xf32, strided<[1], offset: 2>>)
+  linalg.conv_1d ins(%t, %w : memref<203xf32>, memref<3xf32>) outs(%x : memref<201xf32>)
+  return
+}
+
+// CHECK-LABEL: @written_back_shifted_in_a_strided_argument
+// CHECK-NOT:     scf.for
+func.func @written_back_shifted_in_a_strided_argument(%x: memref<103xf32, strided<[2]>>) {
+  %early = memref.subview %x[0] [101] [1] : memref<103xf32, strided<[2]>> to memref<101xf32, strided<[2]>>
+  %late = memref.subview %x[2] [101] [1] : memref<103xf32, strided<[2]>> to memref<101xf32, strided<[2], offset: 4>>
+  %t = memref.alloc() : !v
+  linalg.exp ins(%early : memref<101xf32, strided<[2]>>) outs(%t : !v)
+  linalg.tanh ins(%t : !v) outs(%late : memref<101xf32, strided<[2], offset: 4>>)
   return
 }
 

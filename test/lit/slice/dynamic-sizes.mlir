@@ -32,17 +32,16 @@ func.func @sizes_that_the_ops_equate(%x: !v, %y: !v, %n: index, %out: !v {llvm.n
   return
 }
 
-// CHECK-LABEL: @only_a_prefix_is_read
+// CHECK-LABEL: @one_op_has_fewer_rows
 // CHECK-NOT:     scf.for
-func.func @only_a_prefix_is_read(%x: !v, %out: !v {llvm.noalias}) {
-  %c0 = arith.constant 0 : index
-  %n = memref.dim %x, %c0 : !v
-  %m = arith.shrui %n, %n : index
+func.func @one_op_has_fewer_rows(%x: !v, %y: !m, %n: index, %out: !v {llvm.noalias}) {
+  %c1 = arith.constant 1 : index
+  %m = arith.shrui %n, %c1 : index
   %t = memref.alloc(%n) : !v
-  %from = memref.subview %x[0] [%m] [1] : !v to memref<?xf32, strided<[1]>>
+  %from = memref.subview %y[0, 0] [%m, %n] [1, 1] : !m to memref<?x?xf32, strided<[?, 1]>>
   %to = memref.subview %t[0] [%m] [1] : !v to memref<?xf32, strided<[1]>>
   linalg.exp ins(%x : !v) outs(%t : !v)
-  linalg.abs ins(%from : memref<?xf32, strided<[1]>>) outs(%to : memref<?xf32, strided<[1]>>)
+  linalg.reduce { arith.addf } ins(%from : memref<?x?xf32, strided<[?, 1]>>) outs(%to : memref<?xf32, strided<[1]>>) dimensions = [1]
   linalg.tanh ins(%t : !v) outs(%out : !v)
   return
 }
@@ -99,5 +98,45 @@ func.func @unknown_strides(%x: memref<101xf32>, %out: memref<101xf32, strided<[?
   %t = memref.alloc() : memref<101xf32>
   linalg.exp ins(%x : memref<101xf32>) outs(%t : memref<101xf32>)
   linalg.tanh ins(%t : memref<101xf32>) outs(%out : memref<101xf32, strided<[?]>>)
+  return
+}
+
+// The last slice would write one element more than the op has.
+// CHECK-LABEL: @read_one_further_on
+// CHECK-NOT:     scf.for
+func.func @read_one_further_on(%x: !v, %n: index, %out: !v {llvm.noalias}) {
+  %twice = arith.addi %n, %n : index
+  %t = memref.alloc(%twice) : !v
+  %early = memref.subview %t[0] [%n] [1] : !v to memref<?xf32, strided<[1]>>
+  %late = memref.subview %t[1] [%n] [1] : !v to memref<?xf32, strided<[1], offset: 1>>
+  linalg.abs ins(%x : !v) outs(%late : memref<?xf32, strided<[1], offset: 1>>)
+  linalg.exp ins(%x : !v) outs(%early : memref<?xf32, strided<[1]>>)
+  linalg.tanh ins(%late : memref<?xf32, strided<[1], offset: 1>>) outs(%out : !v)
+  return
+}
+
+// CHECK-LABEL: @speeds_have_no_fixed_ratio
+// CHECK-NOT:     scf.for
+func.func @speeds_have_no_fixed_ratio(%x: !m, %rows: index, %columns: index, %out: !v {llvm.noalias}) {
+  %t = memref.alloc(%rows, %columns) : !m
+  linalg.exp ins(%x : !m) outs(%t : !m)
+  %flat = memref.collapse_shape %t [[0, 1]] : !m into !v
+  %start = memref.subview %flat[0] [%rows] [1] : !v to memref<?xf32, strided<[1]>>
+  linalg.tanh ins(%start : memref<?xf32, strided<[1]>>) outs(%out : !v)
+  return
+}
+
+// A halo of the sums would be a halo of an unknown number of elements of `%t`.
+// CHECK-LABEL: @halo_after_rows_of_unknown_length
+// CHECK:         memref.alloc() : memref<33xf32>
+// CHECK:         scf.for
+func.func @halo_after_rows_of_unknown_length(%x: memref<33x?xf32>, %n: index, %w: memref<3xf32>, %out: memref<31xf32> {llvm.noalias}) {
+  %zero = arith.constant 0.0 : f32
+  %t = memref.alloc(%n) : memref<33x?xf32>
+  %sums = memref.alloc() : memref<33xf32>
+  linalg.fill ins(%zero : f32) outs(%sums : memref<33xf32>)
+  linalg.exp ins(%x : memref<33x?xf32>) outs(%t : memref<33x?xf32>)
+  linalg.reduce { arith.addf } ins(%t : memref<33x?xf32>) outs(%sums : memref<33xf32>) dimensions = [1]
+  linalg.conv_1d ins(%sums, %w : memref<33xf32>, memref<3xf32>) outs(%out : memref<31xf32>)
   return
 }

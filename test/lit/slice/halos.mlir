@@ -83,6 +83,28 @@ func.func @padding(%x: !v, %w: !taps, %out: !v {llvm.noalias}) {
   return
 }
 
+// CHECK-LABEL: @index_counts_from_the_halo
+// CHECK:         linalg.index
+// CHECK-NEXT:    arith.index_cast
+// CHECK:         scf.for {{.*}} = %c16
+// CHECK:           arith.addi {{.*}}%c-1
+// CHECK:           linalg.index
+// CHECK-NEXT:      arith.addi
+func.func @index_counts_from_the_halo(%w: !taps, %out: !v {llvm.noalias}) {
+  %one = arith.constant 1.0 : f32
+  %t = memref.alloc() : !long
+  linalg.fill ins(%one : f32) outs(%t : !long)
+  %inside = memref.subview %t[1] [101] [1] : !long to !at1
+  linalg.map outs(%inside : !at1) (%old: f32) {
+    %i = linalg.index 0 : index
+    %integer = arith.index_cast %i : index to i32
+    %float = arith.sitofp %integer : i32 to f32
+    linalg.yield %float : f32
+  }
+  linalg.conv_1d ins(%t, %w : !long, !taps) outs(%out : !v)
+  return
+}
+
 // CHECK-LABEL: @border_wider_than_a_slice
 // CHECK:         linalg.fill
 // CHECK-NOT:     linalg.exp

@@ -126,6 +126,19 @@ func.func @read_by_rows_and_by_columns(%x: memref<37x37xf32>, %out: memref<37x37
   return
 }
 
+// CHECK-LABEL: @read_along_the_diagonal
+// CHECK:         memref.alloc() : memref<37x37xf32>
+func.func @read_along_the_diagonal(%x: memref<37x37xf32>, %out: memref<37xf32> {llvm.noalias}) {
+  %t = memref.alloc() : memref<37x37xf32>
+  linalg.exp ins(%x : memref<37x37xf32>) outs(%t : memref<37x37xf32>)
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i, i)>, #same], iterator_types = ["parallel"]}
+      ins(%t : memref<37x37xf32>) outs(%out : memref<37xf32>) {
+  ^bb0(%in: f32, %old: f32):
+    linalg.yield %in : f32
+  }
+  return
+}
+
 // CHECK-LABEL: @read_backwards
 // CHECK-NOT:     memref.subview
 func.func @read_backwards(%x: !v, %out: !v {llvm.noalias}) {
@@ -170,5 +183,27 @@ func.func @second_round_along_another_axis(%x: memref<19x101xf32>, %out: memref<
   %t = memref.alloc() : memref<19x101xf32>
   linalg.exp ins(%x : memref<19x101xf32>) outs(%t : memref<19x101xf32>)
   linalg.tanh ins(%t : memref<19x101xf32>) outs(%out : memref<19x101xf32>)
+  return
+}
+
+// CHECK-LABEL: @operand_of_every_slice_stays_whole
+// CHECK:         memref.alloc() : memref<5xf32>
+// CHECK:         scf.for
+func.func @operand_of_every_slice_stays_whole(%x: memref<5xf32>, %out: memref<7x5xf32> {llvm.noalias}) {
+  %row = memref.alloc() : memref<5xf32>
+  %t = memref.alloc() : memref<7x5xf32>
+  linalg.exp ins(%x : memref<5xf32>) outs(%row : memref<5xf32>)
+  linalg.broadcast ins(%row : memref<5xf32>) outs(%t : memref<7x5xf32>) dimensions = [0]
+  linalg.tanh ins(%t : memref<7x5xf32>) outs(%out : memref<7x5xf32>)
+  return
+}
+
+// CHECK-LABEL: @write_that_nothing_reads
+// CHECK:         scf.for
+func.func @write_that_nothing_reads(%x: !v, %out: !v {llvm.noalias}) {
+  %t = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%t : !v)
+  linalg.tanh ins(%t : !v) outs(%out : !v)
+  linalg.negf ins(%x : !v) outs(%t : !v)
   return
 }

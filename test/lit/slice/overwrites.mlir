@@ -39,8 +39,8 @@ func.func @fill_of_the_output_joins_the_loop(%x: !v) -> !v {
   %in = memref.alloc() : !v
   call @produce(%x, %in) : (!v, !v) -> ()
   %t = memref.alloc() : !wide
-  %out = memref.alloc() : !v
   linalg.broadcast ins(%in : !v) outs(%t : !wide) dimensions = [1]
+  %out = memref.alloc() : !v
   linalg.fill ins(%zero : f32) outs(%out : !v)
   linalg.reduce { arith.addf } ins(%t : !wide) outs(%out : !v) dimensions = [1]
   return %out : !v
@@ -226,6 +226,65 @@ func.func @two_outputs_and_one_input(%x: !v) -> (!v, !v) {
   linalg.exp ins(%t : !v) outs(%a : !v)
   linalg.negf ins(%t : !v) outs(%b : !v)
   return %a, %b : !v, !v
+}
+
+// If the op that starts `%b` joined the loop, it would read `%in` after `%a` has replaced it.
+// CHECK-LABEL: @second_output_is_started_from_the_first_input
+// CHECK:         linalg.abs
+// CHECK:         scf.for
+func.func @second_output_is_started_from_the_first_input(%x: !v) -> (!v, !v) {
+  %in = memref.alloc() : !v
+  %other = memref.alloc() : !v
+  call @produce(%x, %in) : (!v, !v) -> ()
+  call @produce(%in, %other) : (!v, !v) -> ()
+  %t = memref.alloc() : memref<101xf64>
+  %a = memref.alloc() : !v
+  %b = memref.alloc() : !v
+  linalg.map ins(%in, %other : !v, !v) outs(%t : memref<101xf64>) (%left: f32, %right: f32, %old: f64) {
+    %sum = arith.addf %left, %right : f32
+    %wide = arith.extf %sum : f32 to f64
+    linalg.yield %wide : f64
+  }
+  linalg.copy ins(%t : memref<101xf64>) outs(%a : !v)
+  linalg.abs ins(%in : !v) outs(%b : !v)
+  linalg.map ins(%a, %b, %t : !v, !v, memref<101xf64>) outs(%b : !v) (%left: f32, %right: f32, %unused: f64, %old: f32) {
+    %sum = arith.addf %left, %right : f32
+    linalg.yield %sum : f32
+  }
+  return %a, %b : !v, !v
+}
+
+// CHECK-LABEL: @input_is_read_with_a_halo
+// CHECK-COUNT-2: memref.alloc() : memref<101xf32>
+// CHECK:         scf.for
+func.func @input_is_read_with_a_halo(%x: !v) -> !at0 {
+  %in = memref.alloc() : !v
+  call @produce(%x, %in) : (!v, !v) -> ()
+  %t = memref.alloc() : memref<100xf32>
+  %out = memref.alloc() : !v
+  %early = memref.subview %in[0] [100] [1] : !v to !at0
+  %late = memref.subview %in[1] [100] [1] : !v to !at1
+  %start = memref.subview %out[0] [100] [1] : !v to !at0
+  linalg.sub ins(%early, %late : !at0, !at1) outs(%t : memref<100xf32>)
+  %u = memref.alloc() : memref<100xf32>
+  linalg.tanh ins(%t : memref<100xf32>) outs(%u : memref<100xf32>)
+  linalg.add ins(%t, %u : memref<100xf32>, memref<100xf32>) outs(%start : !at0)
+  return %start : !at0
+}
+
+// CHECK-LABEL: @every_slice_writes_all_of_the_output
+// CHECK-COUNT-2: memref.alloc() : memref<101xf32>
+// CHECK:         scf.for
+func.func @every_slice_writes_all_of_the_output(%x: !v) -> !v {
+  %in = memref.alloc() : !v
+  call @produce(%x, %in) : (!v, !v) -> ()
+  %t = memref.alloc() : memref<101x101xf32>
+  %out = memref.alloc() : !v
+  linalg.broadcast ins(%in : !v) outs(%t : memref<101x101xf32>) dimensions = [1]
+  linalg.reduce ins(%t : memref<101x101xf32>) outs(%out : !v) dimensions = [0] (%new: f32, %old: f32) {
+    linalg.yield %new : f32
+  }
+  return %out : !v
 }
 
 // CHECK-LABEL: @input_has_another_name

@@ -72,6 +72,21 @@ func.func @halo_would_split_a_tile(%x: !v, %w: memref<3xf32>, %out: memref<100xf
   return
 }
 
+// CHECK-LABEL: @tiles_of_one_reduction
+// CHECK:         memref.alloc() : memref<18xf32>
+func.func @tiles_of_one_reduction(%x: !v, %sum: memref<f32> {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %c6 = arith.constant 6 : index
+  %c102 = arith.constant 102 : index
+  %t = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%t : !v)
+  scf.for %i = %c0 to %c102 step %c6 {
+    %part = memref.subview %t[%i] [6] [1] : !v to !tile
+    linalg.reduce { arith.addf } ins(%part : !tile) outs(%sum : memref<f32>) dimensions = [0]
+  }
+  return
+}
+
 // The tiles of the inner reduction are outermost, so rows are not summed one after the other.
 // CHECK-LABEL: @tiles_reorder_two_reductions
 // CHECK:         memref.alloc() : memref<4x102xf32>
