@@ -95,6 +95,10 @@ class Buffer:
         element = self.type.element
         return self.stated_alignment or (0 if element.is_scalar else element.bytes or 0)
 
+    def is_made_in(self, op: Op) -> bool:
+        """Not `op.contains(self.op)`: a function has the position of its first op."""
+        return op.start < self.home.start <= op.end
+
     def is_like(self, other: "Buffer") -> bool:
         """Whether either could take the other's storage."""
         mine, theirs = self.type, other.type

@@ -40,7 +40,7 @@ def lock_table(storage: Storage, sections: dict[Region, Section]) -> LockTable:
     buffers = list(dict.fromkeys(buffer for touch in touches for buffer in touch.buffers))
     root = buffers[0]
     has_windows = all(memory.windows.of(touch.memref) for touch in touches)
-    is_outside = root.origin is Origin.GLOBAL or not _is_made_in(root, loop)
+    is_outside = root.origin is Origin.GLOBAL or not root.is_made_in(loop)
     if len(buffers) == 1 and has_windows and root.type.has_identity_layout and is_outside:
         return LockTable(loop, product(memory.scalars.shape(root.value)), root)
     return LockTable(loop, _granules(memory, touches, loop, granule) or _STRIPES, granule=granule)
@@ -61,10 +61,6 @@ def _why_single(section: Section, touches: list[Touch]) -> str | None:
             return "an index is not known before the update begins"
     too_many = len(distinct(section, touches)) > _MOST_HELD
     return f"a region uses more than {_MOST_HELD} elements" if too_many else None
-
-
-def _is_made_in(buffer: Buffer, loop: Op) -> bool:
-    return buffer.origin is not Origin.ARGUMENT and loop.contains(buffer.op)
 
 
 def _granules(memory: Memory, touches: list[Touch], loop: Op, granule: int) -> Size:

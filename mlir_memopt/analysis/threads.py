@@ -60,7 +60,7 @@ class Threads:
             return teams[-1] if teams else None
         if function in self._loose:
             return everyone if self._leaves_its_thread(buffer) else None
-        outside = [op for op in teams if op is not function.op and not op.contains(buffer.op)]
+        outside = [op for op in teams if op is not function.op and not buffer.is_made_in(op)]
         if outside and outside[-1] in self._calling and self._is_passed_on(buffer):
             return everyone
         return outside[-1] if outside else None

@@ -154,7 +154,7 @@ class KernelMemory:
     def _innermost_block(self, buffer: Buffer, accesses: list[Access], uses: list[Op]) -> Block:
         """The innermost loop body that holds all uses and starts by setting the whole buffer."""
         for loop in self._loops(uses[0].block) if accesses else ():
-            if loop.contains(buffer.op):
+            if buffer.is_made_in(loop):
                 break
             if loop in self._in_step and loop.contains(uses[-1]):
                 step = step_of(loop.body, uses[0])

@@ -392,3 +392,19 @@ func.func @attribution_without_a_space(%n: index, %v: i32) {
   }
   return
 }
+
+gpu.module @more_kernels {
+  // CHECK-LABEL: gpu.func @threads_within_a_thread(
+  // CHECK: memref.atomic_rmw addi
+  gpu.func @threads_within_a_thread(%i: index, %v: i32) private(%a: memref<8xi32, #gpu.address_space<private>>) kernel {
+    scf.forall (%t) in (8) {
+      scf.execute_region no_inline {
+        %old = memref.load %a[%i] : memref<8xi32, #gpu.address_space<private>>
+        %new = arith.addi %old, %v : i32
+        memref.store %new, %a[%i] : memref<8xi32, #gpu.address_space<private>>
+        scf.yield
+      } {memopt.atomic}
+    }
+    gpu.return
+  }
+}

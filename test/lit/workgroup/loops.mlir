@@ -471,4 +471,84 @@ gpu.module @kernels {
     }
     gpu.return
   }
+
+  // CHECK-LABEL: func @loop_that_never_runs(
+  // CHECK-NOT: xi8
+  gpu.func @loop_that_never_runs(%v: f32, %i: index) workgroup(%a: !floats, %b: !floats) kernel {
+    memref.store %v, %a[%i] : !floats
+    affine.for %k = 0 to 0 {
+      gpu.barrier
+    }
+    memref.store %v, %b[%i] : !floats
+    gpu.return
+  }
+
+  // The lighter buffer is at the head, so its life is the one that is stretched.
+  // CHECK-LABEL: func @heavy_tail(
+  // CHECK-NOT: xi8
+  gpu.func @heavy_tail(%v: f32, %n: index) workgroup(%a: memref<8xf32, #gpu.address_space<workgroup>>, %b: !floats) kernel {
+    affine.for %k = 0 to %n {
+      linalg.fill ins(%v : f32) outs(%a : memref<8xf32, #gpu.address_space<workgroup>>)
+      gpu.barrier
+      linalg.fill ins(%v : f32) outs(%b : !floats)
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @loop_is_the_first_op(
+  // CHECK-SAME: memref<256xi8
+  gpu.func @loop_is_the_first_op(%v: f32, %n: index) workgroup(%a: !floats, %b: !floats) kernel {
+    affine.for %k = 0 to %n {
+      linalg.fill ins(%v : f32) outs(%a : !floats)
+      gpu.barrier
+      linalg.fill ins(%v : f32) outs(%b : !floats)
+      gpu.barrier
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @read_after_the_loop(
+  // CHECK-NOT: xi8
+  gpu.func @read_after_the_loop(%v: f32, %i: index, %n: index) workgroup(%a: !floats, %b: !floats) kernel {
+    affine.for %k = 0 to %n {
+      linalg.fill ins(%v : f32) outs(%b : !floats)
+      gpu.barrier
+      linalg.fill ins(%v : f32) outs(%a : !floats)
+      gpu.barrier
+    }
+    %from_b = memref.load %b[%i] : !floats
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @loop_of_branches(
+  // CHECK-NOT: xi8
+  gpu.func @loop_of_branches(%v: f32, %i: index, %again: i1) workgroup(%a: !floats) kernel {
+    memref.store %v, %a[%i] : !floats
+    gpu.barrier
+    scf.execute_region {
+      cf.br ^body
+    ^body:
+      %b = memref.alloc() : !floats
+      memref.store %v, %b[%i] : !floats
+      cf.cond_br %again, ^body, ^done
+    ^done:
+      scf.yield
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @barrier_in_a_while_loop(
+  // CHECK-NOT: xi8
+  gpu.func @barrier_in_a_while_loop(%v: f32, %again: i1) workgroup(%a: !floats, %b: !floats) kernel {
+    scf.while : () -> () {
+      scf.condition(%again)
+    } do {
+      linalg.fill ins(%v : f32) outs(%a : !floats)
+      gpu.barrier
+      linalg.fill ins(%v : f32) outs(%b : !floats)
+      gpu.barrier
+      scf.yield
+    }
+    gpu.return
+  }
 }
