@@ -304,3 +304,301 @@ async.func @caller_of_another_dialect(%a: memref<i32>, %v: i32) -> !async.token 
   func.call @count(%a, %v) : (memref<i32>, i32) -> ()
   return
 }
+
+// -----
+
+func.func private @publish(memref<8xi32>)
+
+func.func @escaped_buffer_may_be_an_argument(%b: memref<8xi32>, %i: index) {
+  %a = memref.alloc() : memref<8xi32>
+  func.call @publish(%a) : (memref<8xi32>) -> ()
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func private @publish(memref<8xi32>)
+
+func.func @escaped_input_may_be_an_argument(%a: memref<8xi32>, %i: index, %v: i32) {
+  %b = memref.alloc() : memref<8xi32>
+  func.call @publish(%b) : (memref<8xi32>) -> ()
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+memref.global "private" @sums : memref<8xi32>
+memref.global "private" @weights : memref<8xi32>
+
+func.func @two_globals_are_apart(%i: index) {
+  %a = memref.get_global @sums : memref<8xi32>
+  %b = memref.get_global @weights : memref<8xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{became memref.atomic_rmw (addi)}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+memref.global "private" @sums : memref<8xi32>
+func.func private @unknown()
+
+func.func @callee_may_use_the_global(%i: index, %v: i32) {
+  %a = memref.get_global @sums : memref<8xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{it holds a 'func.call'}}
+    scf.execute_region no_inline {
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      func.call @unknown() : () -> ()
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @view_at_an_unknown_offset(%i: index) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %arena = memref.alloc() : memref<64xi8>
+  %a = memref.view %arena[%c0][] : memref<64xi8> to memref<8xi32>
+  %b = memref.view %arena[%i][] : memref<64xi8> to memref<8xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @view_of_an_unknown_size(%i: index) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %arena = memref.alloc() : memref<64xi8>
+  %a = memref.view %arena[%c0][] : memref<64xi8> to memref<8xi32>
+  %b = memref.view %arena[%c0][%i] : memref<64xi8> to memref<?xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %w = memref.load %a[%t] : memref<8xi32>
+      %old = memref.load %b[%i] : memref<?xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %b[%i] : memref<?xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @offsets_from_two_origins(%i: index) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %arena = memref.alloc() : memref<64xi8>
+  %a = memref.view %arena[%c32][] : memref<64xi8> to memref<8xi32>
+  %half = memref.view %arena[%c32][] : memref<64xi8> to memref<32xi8>
+  %b = memref.view %half[%c0][] : memref<32xi8> to memref<8xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func private @unknown()
+
+func.func @table_that_a_callee_may_update(%a: memref<8xindex>, %bins: memref<8xindex>) {
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %j = memref.load %bins[%t] : memref<8xindex>
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      func.call @unknown() : () -> ()
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func private @publish(memref<8xindex>)
+
+func.func @table_that_may_be_an_escaped_buffer(%a: memref<8xindex>, %bins: memref<8xindex>) {
+  %other = memref.alloc() : memref<8xindex>
+  func.call @publish(%other) : (memref<8xindex>) -> ()
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{an index is not known before the update begins}}
+    scf.execute_region no_inline {
+      %j = memref.load %bins[%t] : memref<8xindex>
+      memref.store %t, %a[%j] : memref<8xindex>
+      memref.store %t, %other[%t] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @table_that_the_region_advances(%a: memref<8xindex>) {
+  %bins = memref.alloc() : memref<8xindex>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{an index is not known before the update begins}}
+    scf.execute_region no_inline {
+      %j = memref.load %bins[%t] : memref<8xindex>
+      memref.store %t, %a[%j] : memref<8xindex>
+      memref.store %t, %bins[%t] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @one_of_two_tables(%a: memref<8xindex>, %b: memref<8xindex>, %c: memref<8xindex>, %flag: i1) {
+  scf.forall (%t) in (8) {
+    %bins = arith.select %flag, %b, %c : memref<8xindex>
+    // expected-remark @below {{an index is not known before the update begins}}
+    scf.execute_region no_inline {
+      %j = memref.load %bins[%t] : memref<8xindex>
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+memref.global "private" @target : memref<8xindex>
+
+func.func private @scatter(%bins: memref<8xindex>) {
+  %a = memref.get_global @target : memref<8xindex>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{an index is not known before the update begins}}
+    scf.execute_region no_inline {
+      %j = memref.load %bins[%t] : memref<8xindex>
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+func.func @caller_passes_the_global() {
+  %a = memref.get_global @target : memref<8xindex>
+  func.call @scatter(%a) : (memref<8xindex>) -> ()
+  return
+}
+
+// -----
+
+memref.global "private" constant @weights : memref<8xi32> = dense<3>
+
+func.func @constant_input(%a: memref<8xi32>, %i: index) {
+  %b = memref.get_global @weights : memref<8xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{became memref.atomic_rmw (addi)}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func private @make() -> memref<8xi32> {
+  %a = memref.alloc() : memref<8xi32>
+  return %a : memref<8xi32>
+}
+
+func.func @result_of_a_call(%i: index, %v: i32) {
+  scf.forall (%t) in (8) {
+    %a = func.call @make() : () -> memref<8xi32>
+    // expected-remark @below {{became memref.atomic_rmw (addi)}}
+    scf.execute_region no_inline {
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @escaped_input_that_no_one_here_writes(%a: memref<8xi32>, %i: index, %v: i32) {
+  %b = memref.alloc() : memref<8xi32>
+  %cell = memref.alloca() : memref<memref<8xi32>>
+  memref.store %b, %cell[] : memref<memref<8xi32>>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %w : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}

@@ -116,3 +116,131 @@ func.func @indirect_caller(%a: memref<8xi32>, %i: index, %j: index, %v: i32) {
   }
   return
 }
+
+// -----
+
+// Both functions must take the one table of the module.
+// CHECK-LABEL: func @pointer_given_away(
+// CHECK: memref.get_global @memopt_locks :
+// CHECK-LABEL: func private @update(
+// CHECK: memref.get_global @memopt_locks :
+func.func @pointer_given_away(%a: memref<8xi32>, %i: index, %v: i32) {
+  %f = func.constant @update : (memref<8xi32>, index, index) -> ()
+  func.call @start(%f) : ((memref<8xi32>, index, index) -> ()) -> ()
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+func.func private @start((memref<8xi32>, index, index) -> ())
+
+func.func private @update(%a: memref<8xi32>, %i: index, %j: index) {
+  scf.execute_region no_inline {
+    %x = memref.load %a[%i] : memref<8xi32>
+    memref.store %x, %a[%j] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @pointer_given_to_an_indirect_call(
+// CHECK: memref.get_global @memopt_locks
+func.func @pointer_given_to_an_indirect_call(%start: ((memref<8xi32>, index, index) -> ()) -> (), %a: memref<8xi32>, %i: index, %v: i32) {
+  %f = func.constant @update : (memref<8xi32>, index, index) -> ()
+  func.call_indirect %start(%f) : ((memref<8xi32>, index, index) -> ()) -> ()
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %old = memref.load %a[%i] : memref<8xi32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+func.func private @update(%a: memref<8xi32>, %i: index, %j: index) {
+  scf.execute_region no_inline {
+    %x = memref.load %a[%i] : memref<8xi32>
+    memref.store %x, %a[%j] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @task_that_only_calls(
+// CHECK: memref.get_global @memopt_locks
+// CHECK: async.await
+func.func @task_that_only_calls(%i: index, %v: i32) {
+  %a = memref.alloc() : memref<8xi32>
+  %token = func.call @start(%a, %i) : (memref<8xi32>, index) -> !async.token
+  scf.execute_region no_inline {
+    %old = memref.load %a[%i] : memref<8xi32>
+    %new = arith.addi %old, %v : i32
+    memref.store %new, %a[%i] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  async.await %token : !async.token
+  return
+}
+
+func.func private @start(%a: memref<8xi32>, %i: index) -> !async.token {
+  %token = async.execute {
+    func.call @update(%a, %i, %i) : (memref<8xi32>, index, index) -> ()
+    async.yield
+  }
+  return %token : !async.token
+}
+
+func.func private @update(%a: memref<8xi32>, %i: index, %j: index) {
+  scf.execute_region no_inline {
+    %x = memref.load %a[%i] : memref<8xi32>
+    memref.store %x, %a[%j] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @pointer_to_a_caller_given_away(
+// CHECK: memref.get_global @memopt_locks
+// CHECK: return
+func.func @pointer_to_a_caller_given_away(%a: memref<8xi32>, %i: index, %v: i32) {
+  %f = func.constant @middle : (memref<8xi32>, index, index) -> ()
+  func.call @start(%f) : ((memref<8xi32>, index, index) -> ()) -> ()
+  scf.execute_region no_inline {
+    %old = memref.load %a[%i] : memref<8xi32>
+    %new = arith.addi %old, %v : i32
+    memref.store %new, %a[%i] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+func.func private @start((memref<8xi32>, index, index) -> ())
+
+// CHECK-LABEL: func private @middle(
+func.func private @middle(%a: memref<8xi32>, %i: index, %j: index) {
+  func.call @update(%a, %i, %j) : (memref<8xi32>, index, index) -> ()
+  return
+}
+
+func.func private @update(%a: memref<8xi32>, %i: index, %j: index) {
+  scf.execute_region no_inline {
+    %x = memref.load %a[%i] : memref<8xi32>
+    memref.store %x, %a[%j] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  return
+}

@@ -139,3 +139,54 @@ func.func @locks_in_a_loop_mapped_to_threads(%a: memref<8xi32>, %i: index, %j: i
   } {mapping = [#gpu.thread<x>]}
   return
 }
+
+// -----
+
+gpu.module @kernels {
+  // expected-note @below {{the buffer is defined here}}
+  func.func @device(%a: memref<8xi32>, %i: index, %j: index) {
+    // expected-error @below {{can deadlock in a GPU kernel}}
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xi32>
+      memref.store %x, %a[%j] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+    return
+  }
+
+  gpu.func @locks_in_a_callee_of_a_kernel(%a: memref<8xi32>, %i: index) kernel {
+    func.call @device(%a, %i, %i) : (memref<8xi32>, index, index) -> ()
+    gpu.return
+  }
+}
+
+// -----
+
+// expected-note @below {{the buffer is defined here}}
+func.func @index_through_a_view(%a: memref<8xindex>, %i: index) {
+  %b = memref.cast %a : memref<8xindex> to memref<?xindex>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      // expected-note @below {{the index comes from this load}}
+      %j = memref.load %b[%i] : memref<?xindex>
+      // expected-error @below {{the index of this store depends on argument 0}}
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @index_of_a_load_from_the_buffer(%a: memref<8xindex>, %i: index) {
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %j = memref.load %a[%i] : memref<8xindex>
+      %x = memref.load %a[%j] : memref<8xindex>
+      memref.store %x, %a[%i] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}

@@ -315,3 +315,129 @@ func.func @widths_that_may_straddle(%a: memref<8xi32>, %b: memref<8xcomplex<f32>
   }
   return
 }
+
+// CHECK-LABEL: func @strided_argument(
+// CHECK: extract_aligned_pointer_as_index
+func.func @strided_argument(%spaced: memref<8xi32, strided<[2]>>, %i: index, %j: index) {
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %spaced[%i] : memref<8xi32, strided<[2]>>
+      memref.store %x, %spaced[%j] : memref<8xi32, strided<[2]>>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @view_past_the_shape_of_an_argument(
+// CHECK: arith.remui %{{.*}}, %c8
+func.func @view_past_the_shape_of_an_argument(%a: memref<8xi32>, %i: index, %j: index) {
+  %wide = memref.reinterpret_cast %a to offset: [0], sizes: [16], strides: [1] : memref<8xi32> to memref<16xi32>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %wide[%i] : memref<16xi32>
+      memref.store %x, %wide[%j] : memref<16xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @freed_on_one_path(
+// CHECK: %[[LOCKS:.*]] = memref.alloc() : memref<8xi32>
+// CHECK-NEXT: arith.constant 0
+// CHECK: memref.dealloc %[[LOCKS]]
+// CHECK-NEXT: scf.if
+func.func @freed_on_one_path(%i: index, %j: index, %valid: i1) {
+  %a = memref.alloc() : memref<8xf32>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xf32>
+      memref.store %x, %a[%j] : memref<8xf32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  scf.if %valid {
+    memref.dealloc %a : memref<8xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: func @never_freed(
+// CHECK: memref.dealloc %{{.*}} : memref<8xi32>
+func.func @never_freed(%i: index, %j: index) {
+  %a = memref.alloc() : memref<8xf32>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xf32>
+      memref.store %x, %a[%j] : memref<8xf32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @size_known_only_in_the_loop(
+// CHECK: memref.alloc() : memref<1024xi32>
+func.func @size_known_only_in_the_loop(%rows: memref<8xmemref<?xi32>>, %i: index, %j: index) {
+  scf.forall (%t) in (8) {
+    %row = memref.load %rows[%t] : memref<8xmemref<?xi32>>
+    scf.execute_region no_inline {
+      %x = memref.load %row[%i] : memref<?xi32>
+      memref.store %x, %row[%j] : memref<?xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// A granule of 48 bytes may end within an aligned element of 32.
+// CHECK-LABEL: func @width_that_does_not_divide_the_granule(
+// CHECK-COUNT-4: arith.divui %{{.*}}, %c48
+func.func @width_that_does_not_divide_the_granule(%a: memref<?xvector<8xi32>>, %b: memref<?xvector<3x4xi32>>, %i: index, %w: vector<3x4xi32>) {
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<?xvector<8xi32>>
+      memref.store %w, %b[%i] : memref<?xvector<3x4xi32>>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @a_table_for_each_loop(
+// CHECK: memref.alloc() : memref<8xi32>
+// CHECK: memref.dealloc
+// CHECK: memref.alloc() : memref<8xi32>
+func.func @a_table_for_each_loop(%a: memref<8xf32>, %i: index, %j: index) {
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xf32>
+      memref.store %x, %a[%j] : memref<8xf32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xf32>
+      memref.store %x, %a[%j] : memref<8xf32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @made_and_published_in_the_loop(
+// CHECK: memref.alloc() : memref<1024xi32>
+func.func @made_and_published_in_the_loop(%rows: memref<8xmemref<?xi32>>, %i: index, %j: index) {
+  scf.forall (%t) in (8) {
+    %row = memref.alloc(%t) : memref<?xi32>
+    memref.store %row, %rows[%t] : memref<8xmemref<?xi32>>
+    scf.execute_region no_inline {
+      %x = memref.load %row[%i] : memref<?xi32>
+      memref.store %x, %row[%j] : memref<?xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}

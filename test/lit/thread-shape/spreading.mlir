@@ -147,3 +147,37 @@ func.func @stale_annotation(%v: !sums {memopt.thread_shape = array<i64: 4, 1>}) 
   %e = math.exp %v {memopt.thread_shape = [array<i64: 4, 1>]} : !sums
   return
 }
+
+// CHECK-LABEL: func @transposed_result(
+// CHECK: vector.transpose{{.*}}[array<i64: 1, 4>]
+func.func @transposed_result(%a: !half, %b: !half, %c: !sums) {
+  %d = vector.contract #matmul %a, %b, %c : !half, !half into !sums
+  %t = vector.transpose %d, [1, 0] : !sums to !sums
+  return
+}
+
+// CHECK-LABEL: func @one_copy_of_a_stretched_dimension(
+// CHECK: math.exp{{.*}}[array<i64: 1, 1>]
+func.func @one_copy_of_a_stretched_dimension(%a: !half, %b: !half, %row: vector<1x16xf32>) {
+  %e = math.exp %row : vector<1x16xf32>
+  %wide = vector.broadcast %e : vector<1x16xf32> to !sums
+  %d = vector.contract #matmul %a, %b, %wide : !half, !half into !sums
+  return
+}
+
+// CHECK-LABEL: func @greater_need_wins(
+// CHECK: math.exp{{.*}}[array<i64: 4>]
+func.func @greater_need_wins(%m: memref<64xf32>, %i: index, %v: vector<64xf32>) {
+  %e = math.exp %v : vector<64xf32>
+  vector.store %e, %m[%i] {memopt.elements_per_thread = 1} : memref<64xf32>, vector<64xf32>
+  vector.store %e, %m[%i] {memopt.elements_per_thread = 4} : memref<64xf32>, vector<64xf32>
+  return
+}
+
+// CHECK-LABEL: func @read_keeps_its_shape(
+// CHECK: vector.load{{.*}}[array<i64: 1>]
+func.func @read_keeps_its_shape(%m: memref<64xf32>, %i: index) {
+  %v = vector.load %m[%i] {memopt.elements_per_thread = 1} : memref<64xf32>, vector<64xf32>
+  vector.store %v, %m[%i] {memopt.elements_per_thread = 4} : memref<64xf32>, vector<64xf32>
+  return
+}

@@ -141,4 +141,35 @@ gpu.module @kernels {
     %from_b = memref.load %b[%i] : !floats
     gpu.return
   }
+
+  // CHECK-LABEL: func @copy_outlasts_its_iteration(
+  // CHECK-NOT: xi8
+  gpu.func @copy_outlasts_its_iteration(%v: f32, %i: index, %n: index, %g: memref<64xf32>) workgroup(%b: !floats) kernel {
+    affine.for %k = 0 to %n {
+      gpu.barrier
+      %a = memref.alloc() : !floats
+      %copy = nvgpu.device_async_copy %g[%i], %a[%i], 1 : memref<64xf32> to !floats
+    }
+    %group = nvgpu.device_async_create_group
+    nvgpu.device_async_wait %group
+    gpu.barrier
+    memref.store %v, %b[%i] : !floats
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @another_token_leaves_the_loop(
+  // CHECK-NOT: xi8
+  gpu.func @another_token_leaves_the_loop(%v: f32, %i: index, %n: index, %g: memref<64xf32>) workgroup(%a: !floats, %b: !floats) kernel {
+    %none = nvgpu.device_async_create_group
+    gpu.barrier
+    %last:2 = affine.for %k = 0 to %n iter_args(%x = %none, %y = %none) -> (!nvgpu.device.async.token, !nvgpu.device.async.token) {
+      %copy = nvgpu.device_async_copy %g[%i], %a[%i], 1 : memref<64xf32> to !floats
+      %group = nvgpu.device_async_create_group %copy
+      affine.yield %group, %none : !nvgpu.device.async.token, !nvgpu.device.async.token
+    }
+    nvgpu.device_async_wait %last#1
+    gpu.barrier
+    memref.store %v, %b[%i] : !floats
+    gpu.return
+  }
 }

@@ -223,6 +223,56 @@ gpu.module @kernels {
   ^done:
     gpu.return
   }
+
+  // CHECK-LABEL: func @layout_of_its_own(
+  // CHECK-NOT: xi8
+  gpu.func @layout_of_its_own(%v: f32, %i: index) workgroup(%a: !floats) kernel {
+    %b = memref.alloc() : memref<64xf32, strided<[2]>, #gpu.address_space<workgroup>>
+    memref.store %v, %a[%i] : !floats
+    gpu.barrier
+    memref.store %v, %b[%i] : memref<64xf32, strided<[2]>, #gpu.address_space<workgroup>>
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @reallocated(
+  // CHECK-NOT: xi8
+  gpu.func @reallocated(%v: f32, %i: index) workgroup(%a: !floats) kernel {
+    memref.store %v, %a[%i] : !floats
+    gpu.barrier
+    %b = memref.alloc() : !floats
+    memref.store %v, %b[%i] : !floats
+    %c = memref.realloc %b : !floats to !floats
+    memref.store %v, %c[%i] : !floats
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @allocated_in_an_unknown_op(
+  // CHECK-NOT: xi8
+  gpu.func @allocated_in_an_unknown_op(%v: f32, %i: index) workgroup(%a: !floats) kernel {
+    memref.store %v, %a[%i] : !floats
+    gpu.barrier
+    "test.later"() ({
+      %b = memref.alloc() : !floats
+      memref.store %v, %b[%i] : !floats
+      "test.end"() : () -> ()
+    }) : () -> ()
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @barriers_that_a_branch_skips(
+  // CHECK-NOT: xi8
+  gpu.func @barriers_that_a_branch_skips(%v: f32, %i: index, %flag: i1) kernel {
+    %a = memref.alloc() : !floats
+    memref.store %v, %a[%i] : !floats
+    cf.cond_br %flag, ^wait, ^next
+  ^wait:
+    gpu.barrier
+    cf.br ^next
+  ^next:
+    %b = memref.alloc() : !floats
+    memref.store %v, %b[%i] : !floats
+    gpu.return
+  }
 }
 
 // Its attributions cannot state an alignment.
@@ -298,5 +348,14 @@ func.func @called_again_after_a_barrier(%v: f32, %i: index) {
 func.func @caller(%v: f32, %i: index) {
   func.call @called_again_without_a_barrier(%v, %i) : (f32, index) -> ()
   func.call @called_again_after_a_barrier(%v, %i) : (f32, index) -> ()
+  return
+}
+
+// CHECK-LABEL: func @host_code(
+// CHECK-NOT: xi8
+func.func @host_code(%v: f32, %i: index) {
+  %a = memref.alloc() : !floats
+  %unused = memref.alloc() : !floats
+  memref.store %v, %a[%i] : !floats
   return
 }
