@@ -153,6 +153,7 @@ func.func private @update(%a: memref<8xi32>, %i: index, %j: index) {
 
 // CHECK-LABEL: func @pointer_given_to_an_indirect_call(
 // CHECK: memref.get_global @memopt_locks
+// CHECK-LABEL: func private @update(
 func.func @pointer_given_to_an_indirect_call(%start: ((memref<8xi32>, index, index) -> ()) -> (), %a: memref<8xi32>, %i: index, %v: i32) {
   %f = func.constant @update : (memref<8xi32>, index, index) -> ()
   func.call_indirect %start(%f) : ((memref<8xi32>, index, index) -> ()) -> ()
