@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Search for miscompiles: run random programs before and after random lists of passes.
 
-Prints how often each rewrite fired. A failing case is shrunk and saved as a lit test.
+Prints in how many programs each rewrite fired. A failing case is shrunk and saved as a lit test.
 
     tools/fuzz.py --count 20000
     tools/fuzz.py --passes memopt-slice,memopt-plan --seed 7
@@ -71,7 +71,8 @@ class Campaign:
         rewrites = {f"{name}: {word}": count for (name, word), count in tally.rewrites.items()}
         idle = set(self.arguments.passes) - fired - {"memopt-pipeline", "canonicalize", "cse"}
         rewrites |= {f"{name}: never fired": 0 for name in idle}
-        tables = {"Programs with": tally.features, "Rewrites": rewrites, "Totals": tally.totals}
+        tables = {"Programs with": tally.features, "Programs rewritten by": rewrites}
+        tables["Totals"] = tally.totals
         for title, table in tables.items():
             print(f"\n{title}")
             for label, count in sorted(table.items()):

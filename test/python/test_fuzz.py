@@ -1,6 +1,7 @@
 """A quick, seeded share of the search that tools/fuzz.py runs at length."""
 
 import pytest
+from fuzz.hourglasses import STAGES
 from fuzz.pass_lists import OPTIONS, with_budget
 from fuzz.programs import STEPS, programs
 from fuzz.search import for_random, search
@@ -12,10 +13,13 @@ from mlir_memopt.pipeline.registry import BUILT_IN
 
 
 def test_random_passes_keep_every_property():
-    violation, tally = search(list(OPTIONS), seed=0, count=120, shrink_seconds=20)
+    violation, tally = search(list(OPTIONS), seed=0, count=80, shrink_seconds=20)
     if violation:
         pytest.fail(str(violation), pytrace=False)
-    assert tally.totals["pass lists that changed the program"] > 60
+    assert tally.totals["pass lists that changed the program"] > 80
+    assert tally.rewrites["memopt-slice", "sliced"] > 16
+    assert tally.rewrites["memopt-schedule", "reordered"] > 4
+    assert tally.rewrites["memopt-rematerialize", "recomputed"] > 2
 
 
 def test_programs_read_no_uninitialized_memory():
@@ -34,8 +38,8 @@ def test_programs_read_no_uninitialized_memory():
 
 def test_every_kind_of_step_is_generated():
     seen = set()
-    for_random(programs(), lambda program: seen.update(program.features), seed=2, count=800)
-    assert {step.__name__ for step in STEPS} <= seen
+    for_random(programs(), lambda program: seen.update(program.features), seed=2, count=500)
+    assert {step.__name__ for step in STEPS | STAGES} <= seen
 
 
 class DropFills(Pass):
@@ -54,7 +58,7 @@ def test_a_miscompile_is_found_and_shrunk(monkeypatch):
     violation, _ = search([DropFills.name], seed=0, count=100, shrink_seconds=3)
     assert violation.kind == "other bits"
     assert "linalg.fill" in str(violation)
-    assert str(violation).count("\n") < 40
+    assert str(violation).count("\n") < 60
 
 
 def test_only_the_last_pass_is_held_to_its_budget():

@@ -52,7 +52,10 @@ def trips(b):
     count = b.choices.one_of([2, 3, 1, 0])
     if count == 0:
         b.module.features.add("untaken paths")
-    return b.scalar("index", count) if b.choices.chance(35) else b.constant(count)
+    if b.choices.chance(35):
+        return b.scalar("index", count)
+    b.module.features.update(["dead loops"] * (count == 0))
+    return b.constant(count)
 
 
 def for_header(b, counter):
@@ -89,7 +92,7 @@ def loop(b):
     counter = b.name()
     if b.choices.chance(25):
         count = b.choices.one_of([2, 3, 0])
-        b.module.features.update(["untaken paths"] * (count == 0))
+        b.module.features.update(["untaken paths", "dead loops"] * (count == 0))
         b.emit(f"affine.for {counter} = 0 to {count} {{")
     else:
         b.emit(f"{for_header(b, counter)} {{")

@@ -181,7 +181,8 @@ def _some_element(b, buffer):
 def vectors(b):
     """Vector transfers, which cover the output whole or only its start."""
     x = b.source(element="f32", where=lambda x: x.rank in (1, 2) and x.is_static and not x.layout)
-    whole = x.count <= 32 and b.choices.chance(50)
+    # Upstream lowers a 2-D transfer through the stack, which then breaks its async lowering.
+    whole = x.count <= 32 and (x.rank == 1 or not b.scope.cell) and b.choices.chance(50)
     output = b.allocate(x.shape, "f32") if whole else linalg.fill(b, b.allocate(x.shape, "f32"))
     lanes = x.shape if whole else (min(x.shape[-1], 4),)
     vector = f"vector<{'x'.join(map(str, lanes))}xf32>"

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from fuzz.choices import Choices
 
 _SLICES = ["min-slice-bytes=1", "min-slice-bytes=32", "min-slice-bytes=256"]
+_LONG_HALOS = [f"min-slice-bytes={size} max-work={work}" for size in (1, 64) for work in (1000, 50)]
 
 OPTIONS = {
     "memopt-split-lifetimes": [""],
@@ -16,8 +17,8 @@ OPTIONS = {
     "memopt-plan": ["", "", "", "arena=global", "arena=argument"],
     "memopt-fold-views": [""],
     "memopt-schedule": [""],
-    "memopt-rematerialize": ["", "max-work=100", "max-work=1000"],
-    "memopt-slice": _SLICES,
+    "memopt-rematerialize": ["max-work=1000", "max-work=100", "max-work=1000", ""],
+    "memopt-slice": [*_SLICES, *_LONG_HALOS],
     "memopt-pipeline": [
         "",
         "restructure=false",
@@ -29,6 +30,11 @@ OPTIONS = {
 }
 PIPELINE = "memopt-pipeline"
 UPSTREAM = ("canonicalize", "cse")
+_SUITS = {
+    "memopt-slice": {"hourglass", "replacement", "attention", "convolutions", "feed_forward"},
+    "memopt-schedule": {"rivals"},
+    "memopt-rematerialize": {"detour", "skip_connection"},
+}
 
 
 @st.composite
@@ -45,6 +51,15 @@ def pass_lists(draw, names):
             chosen = [choices.one_of(ours)]
     options = [choices.one_of(OPTIONS[name]) for name in chosen]
     return ",".join(f"{n}{{{o}}}" if o else n for n, o in zip(chosen, options, strict=True))
+
+
+@st.composite
+def suited_pass_lists(draw, names, features):
+    """Random lists, and each pass that the program has a step for."""
+    choices = Choices(draw)
+    suited = [name for name, steps in _SUITS.items() if name in names and features & steps]
+    lists = [f"{name}{{{choices.one_of(OPTIONS[name])}}}".removesuffix("{}") for name in suited]
+    return lists + draw(st.lists(pass_lists(names), min_size=1, max_size=2 if suited else 3))
 
 
 def with_budget(passes, peak):

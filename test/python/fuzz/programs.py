@@ -4,21 +4,31 @@ from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-from fuzz import control, elementwise, networks, views
+from fuzz import control, elementwise, hourglasses, networks, views
 from fuzz.buffers import Dynamic, typed
 from fuzz.builder import Builder, Module
 from fuzz.choices import Choices
 
-STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | control.STEPS
+STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | hourglasses.STEPS | control.STEPS
+
+
+def _times(factor, steps):
+    return {step: factor * weight for step, weight in steps.items()}
+
 
 # A program draws on few kinds of step. With all at once, some unknown would block most rewrites.
+# The number is the most steps at its top level.
 _MIXES = [
-    elementwise.STEPS,
-    elementwise.STEPS | views.STEPS,
-    elementwise.STEPS | control.STEPS | {step: 3 * w for step, w in control.STEPS.items()},
-    {elementwise.chain: 2, elementwise.with_index: 1, views.reshape: 1} | networks.STEPS,
-    elementwise.STEPS | views.STEPS | {step: 3 * w for step, w in networks.STEPS.items()},
-    STEPS | {step: 2 * w for step, w in control.STEPS.items()},
+    (elementwise.STEPS, 6),
+    (hourglasses.STEPS, 1),
+    (elementwise.STEPS | views.STEPS, 6),
+    (hourglasses.STEPS, 2),
+    (elementwise.STEPS | _times(3, control.STEPS), 6),
+    (_times(3, hourglasses.STEPS) | control.STEPS, 2),
+    ({elementwise.chain: 2, elementwise.with_index: 1, views.reshape: 1} | networks.STEPS, 3),
+    (hourglasses.STEPS, 1),
+    (elementwise.STEPS | views.STEPS | _times(3, networks.STEPS), 3),
+    (STEPS | _times(2, control.STEPS), 3),
 ]
 _SIZES = [4, 3, 7, 8, 5, 13, 16, 2, 23, 1]
 _ALIGNMENTS = [[None], [64], [None, 64, 16], [None, 256]]
@@ -37,7 +47,7 @@ class Program:
 @st.composite
 def programs(draw):
     choices = Choices(draw)
-    steps = choices.one_of(_MIXES)
+    steps, most = choices.one_of(_MIXES)
     sizes = [choices.one_of(_SIZES) for _ in range(choices.integer(1, 3))]
     if choices.chance(20):
         sizes[0] = Dynamic(sizes[0])
@@ -45,7 +55,7 @@ def programs(draw):
     module = Module(choices, steps, sizes, deallocs, choices.one_of(_ALIGNMENTS))
 
     b = Builder(module)
-    control.steps(b, most=3 if networks.attention in steps else 6)
+    control.steps(b, most)
     results = _results(b)
     control.close_scope(b)
     b.emit(f"return {typed(results)}" if results else "return")

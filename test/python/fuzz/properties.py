@@ -46,10 +46,12 @@ def check(sandbox, program, pass_lists, tally):
         return
     tally.totals["programs"] += 1
     tally.features.update(program.features)
+    fired = set()
     for passes in pass_lists:
         outcome, rewrites = trial.check(passes)
         tally.totals[f"pass lists that {outcome}"] += 1
-        tally.rewrites += rewrites
+        fired |= rewrites
+    tally.rewrites.update(fired)
 
 
 class _Trial:
@@ -77,9 +79,9 @@ class _Trial:
         try:
             rewritten = self._rewrite(self.passes)
         except MemoptError as error:
-            if "budget=" in passes and "budget" in error.diagnostic.message.partition("\n")[0]:
-                return "could not meet their budget", Counter()
             self._fail("error in the passes", str(error))
+        if rewritten is None:
+            return "could not meet their budget", set()
         try:
             after = self.runs.get(rewritten.text) or self._measure(rewritten.text)
         except MemoptError as error:
@@ -100,6 +102,8 @@ class _Trial:
 
     def _peak_limit(self):
         peak = self.before.peak
+        if "dead loops" in self.program.features:  # The report leaves them out; an arena does not.
+            return None
         if self.program.features & {"untaken paths", "concurrency"}:
             # An arena has room for every path and interleaving, not only those of this run.
             if self.original.reported_peak is None:

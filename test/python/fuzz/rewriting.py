@@ -1,13 +1,13 @@
 """Runs the passes under test. This happens in a sandbox, since a bad edit aborts the process."""
 
 import traceback
-from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
 from mlir import ir
 
 import mlir_memopt
+from fuzz.pass_lists import OPTIONS
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.pipeline import run_pipeline
 
@@ -15,13 +15,21 @@ from mlir_memopt.pipeline import run_pipeline
 @dataclass(frozen=True)
 class Rewritten:
     text: str
-    rewrites: Counter
-    """By pass and the first word of its remark."""
+    rewrites: set
+    """Pairs of a pass and the first word of its remark."""
     reported_peak: int | None
     peak_is_exact: bool
 
 
+@cache
+def warm_up():
+    """Load the passes once, rather than in every sandbox that is forked from this process."""
+    every = ",".join(name for name in OPTIONS if name.startswith("memopt-"))
+    rewrite("func.func @main() { return }", f"{every},memopt-pipeline{{budget=1}}", lambda _: None)
+
+
 def rewrite(text, passes, enter):
+    """None if a budget cannot be met. An error would cost the sandbox its process."""
     try:
         module = ir.Module.parse(text, _context())
         enter("rewriting")
@@ -29,13 +37,15 @@ def rewrite(text, passes, enter):
         module.operation.verify()
         enter("analysing")
         main = next(f for f in mlir_memopt.analyze(module).functions if f.name == "main")
-    except MemoptError:
+    except MemoptError as error:
+        if "budget=" in passes and "budget" in error.diagnostic.message.partition("\n")[0]:
+            return None
         raise
     except Exception as error:
         raise MemoptError(f"{error!r}\n{traceback.format_exc()}") from None
     remarks = (d.message.partition(": ") for d in diagnostics if d.severity == "remark")
-    rewrites = Counter((name, rest.split()[0]) for name, _, rest in remarks if rest)
-    done = Counter({key: count for key, count in rewrites.items() if key[1] != "kept"})
+    rewrites = ((name, rest.split()[0]) for name, _, rest in remarks if rest)
+    done = {(name, word) for name, word in rewrites if word != "kept"}
     return Rewritten(str(module), done, main.peak_requested_bytes, main.peak_is_exact)
 
 

@@ -6,9 +6,10 @@ import hypothesis
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 
-from fuzz.pass_lists import names_in, pass_lists
+from fuzz.pass_lists import names_in, suited_pass_lists
 from fuzz.programs import programs
 from fuzz.properties import Tally, Violation, check
+from fuzz.rewriting import warm_up
 from mlir_memopt.execution import Sandbox
 
 
@@ -18,6 +19,7 @@ class _ShrunkEnough(BaseException):
 
 def for_random(strategy, test, seed, count, shrink=True):
     """Call `test` on `count` values that depend only on `seed` and the version of Hypothesis."""
+    tags, has_failed = set(), False
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -29,9 +31,17 @@ def for_random(strategy, test, seed, count, shrink=True):
         suppress_health_check=list(HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(strategy)
-    def run(value):
-        test(value)
+    @hypothesis.given(st.binary(min_size=8, max_size=8), strategy)
+    def run(tag, value):
+        # Hypothesis follows each new value with near copies, which keep its tag and teach little.
+        nonlocal has_failed
+        hypothesis.assume(has_failed or tag not in tags)
+        tags.add(tag)
+        try:
+            test(value)
+        except AssertionError:
+            has_failed = True
+            raise
 
     run()
 
@@ -41,6 +51,7 @@ def search(names, seed, count, shrink_seconds, known=()):
 
     A violation is passed over if one in `known` has its kind and needs no other passes.
     """
+    warm_up()
     sandbox, tally, found = Sandbox(), Tally(), []
     deadline = None
 
@@ -58,13 +69,18 @@ def search(names, seed, count, shrink_seconds, known=()):
             deadline = deadline or time.monotonic() + shrink_seconds
             raise
 
-    cases = st.tuples(programs(), st.lists(pass_lists(names), min_size=1, max_size=3))
     try:
         with sandbox:
-            for_random(cases, test, seed, count)
+            for_random(_cases(names), test, seed, count)
     except (Violation, hypothesis.errors.Flaky, _ShrunkEnough):
         return min(found, key=lambda violation: len(str(violation))), tally
     return None, tally
+
+
+@st.composite
+def _cases(draw, names):
+    program = draw(programs())
+    return program, draw(suited_pass_lists(names, program.features))
 
 
 def _explains(earlier, violation):
