@@ -222,6 +222,7 @@ NO_NESTS = {
     "a lower rank": [FOR, "%t = memref.subview %m[%i, 0] [2, 1] [1, 1] : !m to memref<2xf32, strided<[4], offset: ?>>", "linalg.fill ins(%x : f32) outs(%t : memref<2xf32, strided<[4], offset: ?>>)"],
     "an unsigned comparison": ["scf.for unsigned %i = %c0 to %c4 step %c2", TILE, FILL],
     "one input for every tile": [f"%pair = memref.alloca() : memref<2xf32> \n {FOR}", TILE, into_tile("%pair", "memref<2xf32>")],
+    "one output for every tile": [f"%pair = memref.alloca() : memref<2xf32> \n {FOR}", TILE, "linalg.exp ins(%t : !tile) outs(%pair : memref<2xf32>)"],
     "bounds that are operands": ["scf.forall (%i) = (0) to (%c4) step (2)", TILE, FILL],
     "an unknown step": ["scf.for %i = %c0 to %n step %n", TILE, FILL],
     "an unknown end": ["scf.for %i = %c0 to %n step %c2", TILE, FILL],

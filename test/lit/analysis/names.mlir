@@ -100,12 +100,12 @@ func.func @while_that_rotates(%a: !v, %again: i1) -> f32 {
   %0 = memref.alloc() : !v
   linalg.exp ins(%a : !v) outs(%0 : !v)
   %1:2 = scf.while (%p = %0, %q = %a, %continues = %again) : (!v, !v, i1) -> (!v, !v) {
-    scf.condition(%continues) %p, %q : !v, !v
+    scf.condition(%continues) %q, %p : !v, !v
   } do {
   ^bb0(%r: !v, %s: !v):
-    scf.yield %a, %r, %false : !v, !v, i1
+    scf.yield %a, %s, %false : !v, !v, i1
   }
-  %x = affine.load %1#1[1] : !v
+  %x = affine.load %1#0[1] : !v
   return %x : f32
 }
 
@@ -139,6 +139,20 @@ func.func @task_holds_it_until_awaited(%a: !v, %b: !v) {
   }
   linalg.exp ins(%b : !v) outs(%b : !v)
   async.await %token : !async.token
+  return
+}
+
+// CHECK-LABEL: @used_again_after_the_task
+// CHECK: linalg.negf
+// CHECK-NEXT: memref.dealloc
+func.func @used_again_after_the_task(%a: !v) {
+  %0 = memref.alloc() : !v
+  %token = async.execute {
+    linalg.exp ins(%a : !v) outs(%0 : !v)
+    async.yield
+  }
+  async.await %token : !async.token
+  linalg.negf ins(%0 : !v) outs(%a : !v)
   return
 }
 
