@@ -13,6 +13,9 @@ from mlir_memopt.rewriting.editor import Editor
 from mlir_memopt.rewriting.placement import sink, tighten
 from mlir_memopt.rewriting.views import build_view
 
+_WANT_EQUAL_SHAPES = ("linalg.transpose", "linalg.broadcast", "linalg.reduce", "linalg.map")
+"""Their verifiers do not let `?` on one operand match a number on another."""
+
 
 class Rewriter:
     """Rewrites one function.
@@ -98,6 +101,8 @@ class Rewriter:
                 )
             ]
             value = self.builder(core, tile).subview(value, offsets, sizes)
+        if core.name in _WANT_EQUAL_SHAPES:
+            value = self._as_dynamic_as(core.operands[index], value, core)
         self.editor.set_operand(core, index, value)
         if core.name == "memref.copy":
             self._copies[core] = None
@@ -116,6 +121,17 @@ class Rewriter:
         """Make an allocation at least this aligned."""
         if alignment > buffer.stated_alignment:
             buffer.op.handle.attributes["alignment"] = self.builder(buffer.op).integer(alignment)
+
+    def _as_dynamic_as(self, old: Value, new: Value, before: Op) -> Value:
+        """`new`, with a `?` wherever the shape of `old` has one."""
+        memref = new.type
+        pairs = zip(old.type.shape or (), memref.shape or (), strict=True)
+        shape = tuple(None if former is None else size for former, size in pairs)
+        if shape == memref.shape:
+            return new
+        builder = self.builder(before)
+        layout = None if memref.has_identity_layout else (memref.offset, memref.strides or ())
+        return builder.op("memref.cast", [new], builder.memref_type(memref, shape, layout)).result
 
     def _settle(self) -> None:
         if self.editor.edits == self._analysed:
