@@ -18,7 +18,9 @@ func.func @transpose_keeps_a_dynamic_operand(%x: memref<4x4xf32>, %y: memref<4x?
 // CHECK-LABEL: @transpose_keeps_a_static_operand
 // CHECK-COUNT-2: memref.alloc
 // CHECK: linalg.transpose ins(%{{.*}} : memref<4x4xf32
-func.func @transpose_keeps_a_static_operand(%x: memref<?x4xf32>, %n: index, %y: memref<4x4xf32>) {
+func.func @transpose_keeps_a_static_operand(%x: memref<?x4xf32>, %y: memref<4x4xf32>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?x4xf32>
   %a = memref.alloc(%n) : memref<?x4xf32>
   linalg.exp ins(%x : memref<?x4xf32>) outs(%a : memref<?x4xf32>)
   linalg.tanh ins(%a : memref<?x4xf32>) outs(%x : memref<?x4xf32>)
