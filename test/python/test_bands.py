@@ -21,7 +21,7 @@ def random_operand(rng, batch=None):
         loops = sorted(rng.sample(range(len(extents)), rng.randint(0, min(2, len(extents)))))
         forms.append(Linear(rng.choice([0, 0, 1]), tuple((n, rng.randint(1, 2)) for n in loops)))
         sizes.append(forms[-1].at([extent - 1 for extent in extents]) + 1)
-        starts.append(rng.choice([0, 0, 2]))
+        starts.append(rng.choice([0, 0, 1, 2]))
         steps.append(rng.choice([1, 1, 2]))
         shape.append(starts[-1] + sizes[-1] * steps[-1])
     if batch:

@@ -34,15 +34,15 @@ func.func @sizes_that_the_ops_equate(%x: !v, %y: !v, %n: index, %out: !v {llvm.n
 
 // CHECK-LABEL: @one_op_has_fewer_rows
 // CHECK-NOT:     scf.for
-func.func @one_op_has_fewer_rows(%x: !v, %y: !m, %n: index, %out: !v {llvm.noalias}) {
-  %c1 = arith.constant 1 : index
-  %m = arith.shrui %n, %c1 : index
-  %t = memref.alloc(%n) : !v
-  %from = memref.subview %y[0, 0] [%m, %n] [1, 1] : !m to memref<?x?xf32, strided<[?, 1]>>
-  %to = memref.subview %t[0] [%m] [1] : !v to memref<?xf32, strided<[1]>>
-  linalg.exp ins(%x : !v) outs(%t : !v)
-  linalg.reduce { arith.addf } ins(%from : memref<?x?xf32, strided<[?, 1]>>) outs(%to : memref<?xf32, strided<[1]>>) dimensions = [1]
-  linalg.tanh ins(%t : !v) outs(%out : !v)
+func.func @one_op_has_fewer_rows(%s: f32, %n: index, %sum: memref<f32> {llvm.noalias}) {
+  %twice = arith.addi %n, %n : index
+  %terms = memref.alloca(%n, %twice) : !m
+  linalg.fill ins(%s : f32) outs(%terms : !m)
+  %t = memref.alloc(%twice) : !v
+  %half = memref.subview %t[0] [%n] [1] : !v to memref<?xf32, strided<[1]>>
+  linalg.fill ins(%s : f32) outs(%t : !v)
+  linalg.reduce { arith.addf } ins(%terms : !m) outs(%half : memref<?xf32, strided<[1]>>) dimensions = [1]
+  linalg.reduce { arith.addf } ins(%t : !v) outs(%sum : memref<f32>) dimensions = [0]
   return
 }
 
@@ -128,15 +128,15 @@ func.func @speeds_have_no_fixed_ratio(%x: !m, %rows: index, %columns: index, %ou
 
 // A halo of the sums would be a halo of an unknown number of elements of `%t`.
 // CHECK-LABEL: @halo_after_rows_of_unknown_length
-// CHECK:         memref.alloc() : memref<33xf32>
+// CHECK:         memref.alloc() : memref<10003xf32>
 // CHECK:         scf.for
-func.func @halo_after_rows_of_unknown_length(%x: memref<33x?xf32>, %n: index, %w: memref<3xf32>, %out: memref<31xf32> {llvm.noalias}) {
+func.func @halo_after_rows_of_unknown_length(%x: memref<10003x?xf32>, %n: index, %w: memref<3xf32>, %out: memref<10001xf32> {llvm.noalias}) {
   %zero = arith.constant 0.0 : f32
-  %t = memref.alloc(%n) : memref<33x?xf32>
-  %sums = memref.alloc() : memref<33xf32>
-  linalg.fill ins(%zero : f32) outs(%sums : memref<33xf32>)
-  linalg.exp ins(%x : memref<33x?xf32>) outs(%t : memref<33x?xf32>)
-  linalg.reduce { arith.addf } ins(%t : memref<33x?xf32>) outs(%sums : memref<33xf32>) dimensions = [1]
-  linalg.conv_1d ins(%sums, %w : memref<33xf32>, memref<3xf32>) outs(%out : memref<31xf32>)
+  %t = memref.alloc(%n) : memref<10003x?xf32>
+  %sums = memref.alloc() : memref<10003xf32>
+  linalg.fill ins(%zero : f32) outs(%sums : memref<10003xf32>)
+  linalg.exp ins(%x : memref<10003x?xf32>) outs(%t : memref<10003x?xf32>)
+  linalg.reduce { arith.addf } ins(%t : memref<10003x?xf32>) outs(%sums : memref<10003xf32>) dimensions = [1]
+  linalg.conv_1d ins(%sums, %w : memref<10003xf32>, memref<3xf32>) outs(%out : memref<10001xf32>)
   return
 }

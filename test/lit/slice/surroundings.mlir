@@ -172,11 +172,14 @@ func.func @loop_would_raise_the_peak(%s: f64) -> (memref<101xi64>, f64) {
 }
 
 // CHECK-LABEL: @temporary_is_also_loaded_from
-// CHECK-NOT:     scf.for
+// CHECK:         memref.alloc() : memref<101xf32>
+// CHECK:         linalg.exp
 func.func @temporary_is_also_loaded_from(%x: !v, %i: index, %out: !v {llvm.noalias}) -> f32 {
   %t = memref.alloc() : !v
   linalg.exp ins(%x : !v) outs(%t : !v)
-  linalg.tanh ins(%t : !v) outs(%out : !v)
+  %u = memref.alloc() : !v
+  linalg.tanh ins(%t : !v) outs(%u : !v)
+  linalg.add ins(%t, %u : !v, !v) outs(%out : !v)
   %element = memref.load %t[%i] : !v
   return %element : f32
 }
