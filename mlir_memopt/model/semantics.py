@@ -118,7 +118,7 @@ _GROUPS = {
     """scf.yield scf.condition affine.yield memref.alloca_scope.return cf.br cf.cond_br
     cf.switch""": Semantics(Kind.YIELD),
     "func.return gpu.return": Semantics(Kind.RETURN),
-    # The source is read until a later wait. `analysis.workgroup` looks for that of the target.
+    # The source is read until a later wait. `analysis.gpu.workgroup` looks for that of the target.
     "nvgpu.device_async_copy": Semantics(Kind.ACCESS, ANYTHING, {0: WRITE}, fence=True),
     """async.await gpu.barrier gpu.printf vector.print nvgpu.device_async_create_group
     nvgpu.device_async_wait""": Semantics(Kind.ACCESS, ANYTHING, fence=True),

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from mlir_memopt.analysis.atomic_forms import Form, Locks, Swap, Updates, choose_forms
-from mlir_memopt.analysis.lock_tables import LockTable, lock_table
+from mlir_memopt.analysis.atomics.forms import Form, Locks, Swap, Updates, choose_forms
+from mlir_memopt.analysis.atomics.lock_tables import LockTable, lock_table
+from mlir_memopt.analysis.atomics.races import Region, Touch, find_races
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.analysis.races import Region, Touch, find_races
 from mlir_memopt.model.semantics import ATOMIC_MARKER
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.atomics import Atomics, swap

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.analysis.usage import FunctionUsage, usage_of
+from mlir_memopt.analysis.usage.functions import FunctionUsage, usage_of
 from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
 from mlir_memopt.model.locations import distance_from_user, read_location
 from mlir_memopt.model.sizes import estimate

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mlir_memopt.analysis.matrix_instructions import TARGETS, TargetName
-from mlir_memopt.analysis.registers import THREAD_SHAPE
-from mlir_memopt.analysis.thread_shapes import ThreadShapes
+from mlir_memopt.analysis.gpu.matrix_instructions import TARGETS, TargetName
+from mlir_memopt.analysis.gpu.registers import THREAD_SHAPE
+from mlir_memopt.analysis.gpu.thread_shapes import ThreadShapes
 from mlir_memopt.diagnostics import Diagnostic
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Function

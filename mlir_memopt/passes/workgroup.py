@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
-from mlir_memopt.analysis.workgroup import KernelMemory
+from mlir_memopt.analysis.gpu.workgroup import KernelMemory
 from mlir_memopt.model.gpu import launch_around, runs_on_gpu
 from mlir_memopt.model.records import Op
 from mlir_memopt.passes.function_pass import Remarks

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from mlir_memopt.analysis.buffers import Origin
-from mlir_memopt.analysis.formulas import Doubt
-from mlir_memopt.analysis.registers import register_usage
-from mlir_memopt.analysis.usage import Figure, FunctionUsage, Item, usage_of
+from mlir_memopt.analysis.gpu.registers import register_usage
+from mlir_memopt.analysis.usage.formulas import Doubt
+from mlir_memopt.analysis.usage.functions import Figure, FunctionUsage, Item, usage_of
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Location
 from mlir_memopt.model.locations import read_location

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mlir_memopt.analysis.atomic_forms import SUBTRACTIONS, Swap, Update
-from mlir_memopt.analysis.races import LOADS, Touch
+from mlir_memopt.analysis.atomics.forms import SUBTRACTIONS, Swap, Update
+from mlir_memopt.analysis.atomics.races import LOADS, Touch
 from mlir_memopt.bindings import Handle
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.rewriting.builder import Builder

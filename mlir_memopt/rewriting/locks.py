@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from mlir_memopt.analysis.atomics.lock_tables import LockTable, distinct
+from mlir_memopt.analysis.atomics.races import Touch
+from mlir_memopt.analysis.atomics.sections import Section
 from mlir_memopt.analysis.buffers import Buffer, Origin
-from mlir_memopt.analysis.lock_tables import LockTable, distinct
-from mlir_memopt.analysis.races import Touch
-from mlir_memopt.analysis.sections import Section
 from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.model.records import Value
 from mlir_memopt.model.sizes import Size, Symbol, constant_part, total, variable

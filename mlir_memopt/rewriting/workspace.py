@@ -3,8 +3,8 @@
 from itertools import count
 from typing import Literal, TypeAlias
 
-from mlir_memopt.analysis.arenas import WORKSPACE
 from mlir_memopt.analysis.buffers import ARENA
+from mlir_memopt.analysis.usage.arenas import WORKSPACE
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.locations import read_location

@@ -6,8 +6,8 @@ from harness import optimize
 from mlir import ir
 
 from mlir_memopt import MemoptError, run_pipeline
+from mlir_memopt.analysis.gpu.registers import register_usage
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.analysis.registers import register_usage
 
 MATMUL = """{indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>,
   affine_map<(m, n, k) -> (m, n)>], iterator_types = ["parallel", "parallel", "reduction"]}"""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import gcd, prod
 from typing import NamedTuple
 
-from mlir_memopt.analysis.matrix_instructions import Target
+from mlir_memopt.analysis.gpu.matrix_instructions import Target
 from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.locations import read_location

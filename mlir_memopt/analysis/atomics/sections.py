@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
+from mlir_memopt.analysis.atomics.races import Region, Touch
 from mlir_memopt.analysis.lifetimes import step_of
-from mlir_memopt.analysis.races import Region, Touch
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import WRITE, Kind
 from mlir_memopt.model.sizes import Size, total

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mlir_memopt.analysis.accounts import Account, Accounts, Measure
-from mlir_memopt.analysis.arenas import Arena, Arenas, Slot
 from mlir_memopt.analysis.buffers import Buffer, Origin
-from mlir_memopt.analysis.formulas import Doubt, ceiling
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.analysis.replay import Holdings, Timeline
+from mlir_memopt.analysis.usage.accounts import Account, Accounts, Measure
+from mlir_memopt.analysis.usage.arenas import Arena, Arenas, Slot
+from mlir_memopt.analysis.usage.formulas import Doubt, ceiling
+from mlir_memopt.analysis.usage.replay import Holdings, Timeline
 from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, estimate, total

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from mlir_memopt.analysis.races import (
+from mlir_memopt.analysis.atomics.races import (
     LOADS,
     NATIVE_ATOMICS,
     STORES,
@@ -12,7 +12,7 @@ from mlir_memopt.analysis.races import (
     Touch,
     error_about,
 )
-from mlir_memopt.analysis.sections import Section
+from mlir_memopt.analysis.atomics.sections import Section
 from mlir_memopt.model.records import Op
 
 _WORDS = ("i8", "i16", "i32", "i64", "index", "f16", "bf16", "f32", "f64")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from mlir_memopt.analysis.barriers import Phases, loops_around, unconditional_barriers
 from mlir_memopt.analysis.buffers import Access, Buffer
-from mlir_memopt.analysis.cooperative_writes import overwrites
+from mlir_memopt.analysis.gpu.barriers import Phases, loops_around, unconditional_barriers
+from mlir_memopt.analysis.gpu.cooperative_writes import overwrites
 from mlir_memopt.analysis.lifetimes import Lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.flow import forwarded

@@ -7,8 +7,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.events import Allocate, Call, Either, Event, Free, Graph, Repeat, Scope
-from mlir_memopt.analysis.formulas import Doubt, Unknowns, ceiling, floor
+from mlir_memopt.analysis.usage.events import (
+    Allocate,
+    Call,
+    Either,
+    Event,
+    Free,
+    Graph,
+    Repeat,
+    Scope,
+)
+from mlir_memopt.analysis.usage.formulas import Doubt, Unknowns, ceiling, floor
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, at_most, estimate, terms_of

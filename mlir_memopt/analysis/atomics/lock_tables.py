@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from mlir_memopt.analysis.atomics.races import Region, Storage, Touch
+from mlir_memopt.analysis.atomics.sections import Section
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.analysis.races import Region, Storage, Touch
-from mlir_memopt.analysis.sections import Section
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.sizes import Size, divide, product, total
 

@@ -3,9 +3,18 @@
 from typing import TypeVar
 
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.events import Allocate, Call, Either, Event, Free, Graph, Repeat, Scope
 from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.analysis.simulation import Peak, Simulation, Step
+from mlir_memopt.analysis.usage.events import (
+    Allocate,
+    Call,
+    Either,
+    Event,
+    Free,
+    Graph,
+    Repeat,
+    Scope,
+)
+from mlir_memopt.analysis.usage.simulation import Peak, Simulation, Step
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, estimate, total

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
+from mlir_memopt.analysis.atomics.threads import Team, Threads, closure
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.analysis.slices import backward_slice
-from mlir_memopt.analysis.threads import Team, Threads, closure
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Function, Op, Value

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
-from mlir_memopt.analysis.conditions import Conditions, is_flag
-from mlir_memopt.analysis.formulas import Doubt, Limits, Unknowns
 from mlir_memopt.analysis.loops import trip_count
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.usage.conditions import Conditions, is_flag
+from mlir_memopt.analysis.usage.formulas import Doubt, Limits, Unknowns
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import FREE, Kind
 from mlir_memopt.model.sizes import Size

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
-from mlir_memopt.analysis.events import Events, Free
-from mlir_memopt.analysis.formulas import Doubt, Limits, Unknowns, ceiling
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.analysis.simulation import Effect, Peak, Simulation, Weight, least
+from mlir_memopt.analysis.usage.events import Events, Free
+from mlir_memopt.analysis.usage.formulas import Doubt, Limits, Unknowns, ceiling
+from mlir_memopt.analysis.usage.simulation import Effect, Peak, Simulation, Weight, least
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, at_most, substitute, variable

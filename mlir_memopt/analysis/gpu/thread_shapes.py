@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from mlir_memopt.analysis.matrix_instructions import Target
-from mlir_memopt.analysis.slices import Dataflow, Edge
-from mlir_memopt.analysis.thread_anchors import (
+from mlir_memopt.analysis.gpu.matrix_instructions import Target
+from mlir_memopt.analysis.gpu.thread_anchors import (
     REDUCTIONS,
     anchors_of,
     extents,
     reduction_anchor,
     spell,
 )
+from mlir_memopt.analysis.slices import Dataflow, Edge
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.model.locations import read_location

@@ -1,0 +1,1 @@
+"""Thread shapes, registers and workgroup memory of GPU kernels."""
