@@ -16,13 +16,14 @@ import json
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import geometric_mean
 
 from mlir import ir
 from mlir.dialects import bufferization
 
-from mlir_memopt import run_pipeline
+from mlir_memopt import analyze, run_pipeline
 from mlir_memopt.execution import Settings, measure
 from mlir_memopt.toolchain import find_tool
 
@@ -79,14 +80,18 @@ def memory(name, text, peers):
 
 
 def shares(name, text, peers):
-    """The peak after each pass, over the peak before it."""
-    text = transformed(text, BUFFERIZE)
-    row, before = {}, dry_run(text).peak
-    for stage, pipeline in STAGES.items():
-        text = transformed(text, pipeline)
-        after = dry_run(text).peak
-        row[stage], before = after / before, after
-    return row
+    """The reported peak after each pass, over the peak before it."""
+    module = ir.Module.parse(text, ir.Context())
+    run_pipeline(module, BUFFERIZE)
+    shapes = {
+        index: [DYNAMIC_SIZE if size < 0 else size for size in argument.type.shape]
+        for index, argument in enumerate(ir.SymbolTable(module.operation)["main"].arguments)
+    }
+    peaks = []
+    for pipeline in ("", *STAGES.values()):
+        run_pipeline(module, pipeline)
+        peaks.append(analyze(module, shapes=shapes)["main"].peak_requested_bytes)
+    return dict(zip(STAGES, (after / before for before, after in pairwise(peaks)), strict=True))
 
 
 def in_place(name, text, peers):
