@@ -52,7 +52,8 @@ class Rematerialize(FunctionPass):
 
         homes: dict[Buffer, Value] = {}
         # Before one user, a recipe may read what was chosen after it, never the reverse.
-        for user, recipe in sorted(plans[::-1], key=lambda plan: plan[0].start):
+        plans.reverse()
+        for user, recipe in sorted(plans, key=lambda plan: plan[0].start):
             ops = f"{len(recipe.kernels)} ops" if len(recipe.kernels) > 1 else "1 op"
             remarks.did(user, f"recomputed {{}} with {ops}", recipe.buffer)
             homes[recipe.buffer] = _cook(rewriter, recipe, user, homes)
