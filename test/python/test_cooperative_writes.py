@@ -15,7 +15,7 @@ VECTOR = """%w = vector.broadcast %v : f32 to vector<{0}xf32>
 def is_shared(shape, stores, threads=None):
     """`stores` fill `%a` in each iteration, on 8 threads or in a `gpu.launch` of `threads`."""
     constants = "\n".join(f"%c{n} = arith.constant {n} : index" for n in (0, 1, 2, 3, 4, 8, 16))
-    first = ", ".join(["%c0"] * shape.count("x"))
+    first = ", ".join(["%c0"] * shape.partition("<")[0].count("x"))
     loop = f"""scf.for %k = %c0 to %n step %c1 {{
         {stores}
         gpu.barrier
@@ -94,6 +94,12 @@ PARTIAL = {
         %j = arith.muli %t, %c2 : index
         vector.store %w, %a[%j] : !a, vector<2xi1>""",
     ),
+    "vectors as elements": (
+        "16xvector<2xf32>",
+        """%w = vector.broadcast %v : f32 to vector<2xf32>
+        %j = arith.muli %t, %c2 : index
+        vector.store %w, %a[%j] : !a, vector<2xf32>""",
+    ),
     "an affine remainder": (
         "8xf32",
         "affine.for %j = 0 to 8 { affine.store %v, %a[%j mod 4] : !a }",
@@ -110,6 +116,14 @@ PARTIAL = {
     "two ids of one thread": ("8x8xf32", "%j = gpu.thread_id x\n" + STORE("%t, %j")),
     "a remainder by more than all": ("16xf32", "%j = arith.remui %t, %c16 : index\n" + STORE("%j")),
     "an unknown divisor": ("8xf32", "%j = arith.remui %t, %n : index\n" + STORE("%j")),
+    "a divisor of zero": ("8xf32", "%j = arith.remui %t, %c0 : index\n" + STORE("%j")),
+    "the remainder of even numbers": (
+        "8xf32",
+        """affine.for %even = 0 to 16 step 2 { affine.for %i = 0 to 2 {
+          %r = arith.remui %even, %c4 : index
+          %j = arith.addi %r, %i : index
+          memref.store %v, %a[%j] : !a } }""",
+    ),
     "the remainder of a square": (
         "4xf32",
         "%s = arith.muli %t, %t : index\n%j = arith.remui %s, %c4 : index\n" + STORE("%j"),
@@ -125,3 +139,16 @@ def test_stores_that_set_everything(case):
 @pytest.mark.parametrize("case", PARTIAL)
 def test_stores_that_may_leave_an_old_element(case):
     assert not is_shared(*PARTIAL[case])
+
+
+def test_a_function_seen_without_its_callers_may_be_the_body_of_a_loop():
+    text = f"""!a = memref<8xf32, {SPACE}>
+        func.func @k(%v: f32, %i: index) {{
+          %a = memref.alloc() : !a
+          %b = memref.alloc() : !a
+          memref.store %v, %a[%i] : !a
+          gpu.barrier
+          memref.store %v, %b[%i] : !a
+          return }}"""
+    assert "memref.view" in optimize(text, "memopt-plan")
+    assert "memref.view" not in optimize(text, "func.func(memopt-plan)")

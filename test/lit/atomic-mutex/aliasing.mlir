@@ -602,3 +602,111 @@ func.func @escaped_input_that_no_one_here_writes(%a: memref<8xi32>, %i: index, %
   }
   return
 }
+
+// -----
+
+func.func private @record(memref<8xindex>, index)
+
+func.func @loaded_value_given_to_a_call(%a: memref<8xindex>, %i: index) {
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks, as it holds a 'func.call'}}
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xindex>
+      func.call @record(%a, %x) : (memref<8xindex>, index) -> ()
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @scatter(%a: memref<8xindex>, %bins: memref<8xindex>) {
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{an index is not known before the update begins}}
+    scf.execute_region no_inline {
+      %j = memref.load %bins[%t] : memref<8xindex>
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+func.func private @fallback(%a: memref<8xindex>, %b: memref<8xindex>) {
+  // expected-remark @below {{it needs no protection}}
+  scf.execute_region no_inline {
+    scf.yield
+  } {memopt.atomic}
+  return
+}
+
+// %given may be @scatter.
+func.func @one_buffer_twice_through_a_pointer(%a: memref<8xindex>, %given: (memref<8xindex>, memref<8xindex>) -> ()) {
+  %fallback = func.constant @fallback : (memref<8xindex>, memref<8xindex>) -> ()
+  func.call_indirect %given(%a, %a) : (memref<8xindex>, memref<8xindex>) -> ()
+  return
+}
+
+// -----
+
+func.func @view_of_either_arena(%i: index, %flag: i1) {
+  %c0 = arith.constant 0 : index
+  %one = memref.alloc() : memref<64xi8>
+  %other = memref.alloc() : memref<64xi8>
+  %either = arith.select %flag, %one, %other : memref<64xi8>
+  %a = memref.view %either[%c0][] : memref<64xi8> to memref<8xi32>
+  %b = memref.view %other[%c0][] : memref<64xi8> to memref<8xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %w = memref.load %b[%t] : memref<8xi32>
+      memref.store %w, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @view_of_elements_of_an_unknown_size(%i: index, %v: i32) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %arena = memref.alloc() : memref<256xi8>
+  %a = memref.view %arena[%c32][] : memref<256xi8> to memref<8xi32>
+  %b = memref.view %arena[%c0][] : memref<256xi8> to memref<8xi96>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{the layout of memref<8xi96> is not known}}
+    scf.execute_region no_inline {
+      %wide = memref.load %b[%t] : memref<8xi96>
+      memref.store %v, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @waiting_for_a_reader_writes_nothing(%i: index, %v: i32) {
+  %a = memref.alloc() : memref<8xi32>
+  memref.store %v, %a[%i] : memref<8xi32>
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{it needs no protection}}
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+    // expected-remark @below {{takes locks}}
+    scf.execute_region no_inline {
+      %reader = async.execute {
+        %x = memref.load %a[%t] : memref<8xi32>
+        async.yield
+      }
+      async.await %reader : !async.token
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}

@@ -245,3 +245,68 @@ func.func private @update(%a: memref<8xi32>, %i: index, %j: index) {
   } {memopt.atomic}
   return
 }
+
+// -----
+
+func.func private @elsewhere()
+func.func private @start(() -> ())
+
+// CHECK-LABEL: func @pointer_to_a_declaration_given_away(
+// CHECK: memref.alloc() : memref<8xi32>
+func.func @pointer_to_a_declaration_given_away(%a: memref<8xi32>, %i: index, %j: index) {
+  %f = func.constant @elsewhere : () -> ()
+  func.call @start(%f) : (() -> ()) -> ()
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xi32>
+      memref.store %x, %a[%j] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @calls_itself(
+// CHECK: memref.atomic_rmw assign %arg2, %arg0
+func.func @calls_itself(%a: memref<8xi32>, %i: index, %v: i32, %again: i1) {
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      memref.store %v, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  scf.if %again {
+    %no = arith.constant false
+    func.call @calls_itself(%a, %i, %v, %no) : (memref<8xi32>, index, i32, i1) -> ()
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @own_buffer_lent_to_a_task(
+// CHECK: memref.atomic_rmw assign
+// CHECK: call @in_a_task
+func.func @own_buffer_lent_to_a_task(%i: index, %v: i32) {
+  %a = memref.alloc() : memref<8xi32>
+  scf.execute_region no_inline {
+    memref.store %v, %a[%i] : memref<8xi32>
+    scf.yield
+  } {memopt.atomic}
+  func.call @in_a_task(%a, %i, %v) : (memref<8xi32>, index, i32) -> ()
+  return
+}
+
+func.func private @in_a_task(%a: memref<8xi32>, %i: index, %v: i32) {
+  %token = async.execute {
+    scf.execute_region no_inline {
+      memref.store %v, %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+    async.yield
+  }
+  async.await %token : !async.token
+  return
+}

@@ -190,3 +190,62 @@ func.func @index_of_a_load_from_the_buffer(%a: memref<8xindex>, %i: index) {
   }
   return
 }
+
+// -----
+
+memref.global "private" @next : memref<8xindex>
+
+func.func @index_through_another_name_of_a_global(%i: index) {
+  // expected-note @below {{the buffer is defined here}}
+  %a = memref.get_global @next : memref<8xindex>
+  %b = memref.get_global @next : memref<8xindex>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      // expected-note @below {{the index comes from this load}}
+      %j = memref.load %b[%i] : memref<8xindex>
+      // expected-error @below {{the index of this store depends on @next}}
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+// expected-note @below {{the buffer is defined here}}
+func.func @index_from_the_same_part_of_an_arena(%arena: memref<128xi8>, %i: index) {
+  %c64 = arith.constant 64 : index
+  %a = memref.view %arena[%c64][] : memref<128xi8> to memref<8xindex>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      // expected-note @below {{the index comes from this load}}
+      %j = memref.load %a[%i] : memref<8xindex>
+      // expected-error @below {{the index of this store depends on argument 0}}
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+// expected-note @below {{the buffer is defined here}}
+func.func @index_through_a_conditional(%a: memref<8xindex>, %i: index, %flag: i1) {
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %j = scf.if %flag -> index {
+        // expected-note @below {{the index comes from this load}}
+        %k = memref.load %a[%i] : memref<8xindex>
+        scf.yield %k : index
+      } else {
+        scf.yield %i : index
+      }
+      // expected-error @below {{the index of this store depends on argument 0}}
+      memref.store %t, %a[%j] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}

@@ -441,3 +441,99 @@ func.func @made_and_published_in_the_loop(%rows: memref<8xmemref<?xi32>>, %i: in
   }
   return
 }
+
+// CHECK-LABEL: func @size_known_in_another_region(
+// CHECK: memref.alloc() : memref<1024xi32>
+func.func @size_known_in_another_region(%size: memref<index>, %i: index, %j: index) {
+  %a = scf.execute_region -> memref<?xi32> {
+    %n = memref.load %size[] : memref<index>
+    %made = memref.alloc(%n) : memref<?xi32>
+    scf.yield %made : memref<?xi32>
+  }
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<?xi32>
+      memref.store %x, %a[%j] : memref<?xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @size_known_after_the_loop(
+// CHECK: memref.alloc() : memref<8xi32>
+// CHECK: scf.forall
+func.func @size_known_after_the_loop(%first: memref<8xi32>, %size: memref<index>, %i: index, %j: index) {
+  %start = memref.cast %first : memref<8xi32> to memref<?xi32>
+  %last = affine.for %k = 0 to 4 iter_args(%a = %start) -> memref<?xi32> {
+    scf.forall (%t) in (8) {
+      scf.execute_region no_inline {
+        %x = memref.load %a[%i] : memref<?xi32>
+        memref.store %x, %a[%j] : memref<?xi32>
+        scf.yield
+      } {memopt.atomic}
+    }
+    %n = memref.load %size[] : memref<index>
+    %next = memref.alloc(%n) : memref<?xi32>
+    affine.yield %next : memref<?xi32>
+  }
+  return
+}
+
+// CHECK-LABEL: func @unranked_argument(
+// CHECK: memref.alloc() : memref<1024xi32>
+func.func @unranked_argument(%any: memref<*xi32>, %i: index, %j: index) {
+  %a = memref.cast %any : memref<*xi32> to memref<?xi32>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<?xi32>
+      memref.store %x, %a[%j] : memref<?xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @index_from_a_loop_that_can_move(
+// CHECK: %[[LOCKS:.*]] = memref.alloc() : memref<8xi32>
+// CHECK: affine.for
+// CHECK: atomic_rmw assign %c1_i32, %[[LOCKS]]
+// CHECK: memref.load
+func.func @index_from_a_loop_that_can_move(%a: memref<8xi32>, %i: index) {
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xi32>
+      %j = affine.for %k = 0 to 3 iter_args(%sum = %i) -> index {
+        %more = arith.addi %sum, %k : index
+        affine.yield %more : index
+      }
+      memref.store %x, %a[%j] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// CHECK-LABEL: func @one_table_beside_the_buffer_for_two_loops(
+// CHECK: memref.alloc() : memref<8xi32>
+// CHECK-NOT: memref.alloc
+// CHECK: return
+func.func @one_table_beside_the_buffer_for_two_loops(%i: index, %j: index) {
+  %a = memref.alloc() : memref<8xf32>
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xf32>
+      memref.store %x, %a[%j] : memref<8xf32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  scf.forall (%t) in (8) {
+    scf.execute_region no_inline {
+      %x = memref.load %a[%i] : memref<8xf32>
+      memref.store %x, %a[%j] : memref<8xf32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  memref.dealloc %a : memref<8xf32>
+  return
+}

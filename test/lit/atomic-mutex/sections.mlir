@@ -374,3 +374,44 @@ func.func @conditional_store_before_the_load(%a: memref<8xi32>, %i: index, %v: i
   }
   return
 }
+
+// -----
+
+func.func @first_address_is_made_in_a_branch(%a: memref<8xi32>, %i: index, %v: i32, %valid: i1) {
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{became a compare-and-swap loop}}
+    scf.execute_region no_inline {
+      scf.if %valid {
+        %c0 = arith.constant 0 : index
+        %j = arith.addi %i, %c0 overflow<nsw> : index
+        memref.store %v, %a[%j] : memref<8xi32>
+      }
+      %old = memref.load %a[%i] : memref<8xi32>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}
+
+// -----
+
+func.func @certain_address_waits_for_a_load(%a: memref<8xindex>, %valid: i1) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%t) in (8) {
+    // expected-remark @below {{takes locks, as it uses its element on some paths only}}
+    scf.execute_region no_inline {
+      %x = scf.if %valid -> index {
+        %first = memref.load %a[%c0] : memref<8xindex>
+        scf.yield %first : index
+      } else {
+        scf.yield %t : index
+      }
+      %zero = arith.muli %x, %c0 : index
+      %old = memref.load %a[%zero] : memref<8xindex>
+      %new = arith.muli %old, %x : index
+      memref.store %new, %a[%c0] : memref<8xindex>
+      scf.yield
+    } {memopt.atomic}
+  }
+  return
+}

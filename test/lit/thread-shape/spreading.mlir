@@ -181,3 +181,41 @@ func.func @read_keeps_its_shape(%m: memref<64xf32>, %i: index) {
   vector.store %v, %m[%i] {memopt.elements_per_thread = 4} : memref<64xf32>, vector<64xf32>
   return
 }
+
+// CHECK-LABEL: func @need_outweighs_the_other_operand(
+// CHECK: math.exp{{.*}}[array<i64: 4>]
+func.func @need_outweighs_the_other_operand(%m: memref<64xf32>, %i: index, %v: vector<64xf32>) {
+  %v1 = vector.load %m[%i] {memopt.elements_per_thread = 1} : memref<64xf32>, vector<64xf32>
+  %e = math.exp %v : vector<64xf32>
+  %sum = arith.addf %e, %v1 : vector<64xf32>
+  vector.store %e, %m[%i] {memopt.elements_per_thread = 4} : memref<64xf32>, vector<64xf32>
+  return
+}
+
+// CHECK-LABEL: func @one_arrives_before_many(
+// CHECK: arith.addf{{.*}}[array<i64: 4>]
+func.func @one_arrives_before_many(%m: memref<64xf32>, %i: index) {
+  %v1 = vector.load %m[%i] {memopt.elements_per_thread = 1} : memref<64xf32>, vector<64xf32>
+  %v4 = vector.load %m[%i] {memopt.elements_per_thread = 4} : memref<64xf32>, vector<64xf32>
+  %sum = arith.addf %v1, %v4 : vector<64xf32>
+  return
+}
+
+// CHECK-LABEL: func @accumulator_of_a_reduction(
+// CHECK: arith.constant{{.*}}[array<i64: 4>]
+func.func @accumulator_of_a_reduction(%m: memref<64x64xf32>, %i: index) {
+  %v = vector.load %m[%i, %i] {memopt.elements_per_thread = 4} : memref<64x64xf32>, !sums
+  %zero = arith.constant dense<0.0> : vector<16xf32>
+  %columns = vector.multi_reduction <add>, %v, %zero [0] : !sums to vector<16xf32>
+  return
+}
+
+// CHECK-LABEL: func @from_and_to_a_scalar(
+// CHECK: vector.broadcast{{.*}}[array<i64: 4, 1>]
+// CHECK: vector.extract %{{[0-9]*}}[0, 0] : f32
+func.func @from_and_to_a_scalar(%a: !half, %b: !half, %x: f32) {
+  %c = vector.broadcast %x : f32 to !sums
+  %d = vector.contract #matmul %a, %b, %c : !half, !half into !sums
+  %first = vector.extract %d[0, 0] : f32 from !sums
+  return
+}

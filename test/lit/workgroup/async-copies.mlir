@@ -172,4 +172,20 @@ gpu.module @kernels {
     memref.store %v, %b[%i] : !floats
     gpu.return
   }
+
+  // CHECK-LABEL: func @wait_for_the_previous_iteration(
+  // CHECK-NOT: xi8
+  gpu.func @wait_for_the_previous_iteration(%v: f32, %i: index, %n: index, %g: memref<64xf32>) workgroup(%a: !floats, %b: !floats) kernel {
+    %none = nvgpu.device_async_create_group
+    gpu.barrier
+    %last = affine.for %k = 0 to %n iter_args(%previous = %none) -> !nvgpu.device.async.token {
+      %copy = nvgpu.device_async_copy %g[%i], %a[%i], 1 : memref<64xf32> to !floats
+      %group = nvgpu.device_async_create_group %copy
+      nvgpu.device_async_wait %previous
+      affine.yield %group : !nvgpu.device.async.token
+    }
+    gpu.barrier
+    memref.store %v, %b[%i] : !floats
+    gpu.return
+  }
 }

@@ -1,6 +1,7 @@
 // RUN: memopt-opt %s --memopt-plan=insert-barriers | FileCheck %s
 // RUN: memopt-opt %s --memopt-plan="insert-barriers remarks" -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
 
+// REMARK-NOT: kept
 // REMARK: added a barrier here
 // REMARK: packed 2 workgroup buffers of 512 B into 256 B
 // REMARK: no unconditional barrier separates it
@@ -86,5 +87,29 @@ func.func @not_in_a_function_without_one(%v: f32, %i: index) {
   %b = memref.alloc() : !floats
   memref.store %v, %a[%t] : !floats
   memref.store %v, %b[%t] : !floats
+  return
+}
+
+// REMARK: it is carried out of its block
+// CHECK-LABEL: func @used_in_a_later_block(
+// CHECK-NOT: gpu.barrier
+func.func @used_in_a_later_block(%v: f32) {
+  %t = gpu.thread_id x
+  scf.execute_region {
+    %a = memref.alloc() : !floats
+    cf.br ^later
+  ^later:
+    memref.store %v, %a[%t] : !floats
+    scf.yield
+  }
+  return
+}
+
+// REMARK: it is not allocated in a GPU kernel
+// CHECK-LABEL: func @not_on_the_host(
+// CHECK-NOT: gpu.barrier
+func.func @not_on_the_host(%v: f32, %i: index) {
+  %a = memref.alloc() : !floats
+  memref.store %v, %a[%i] : !floats
   return
 }

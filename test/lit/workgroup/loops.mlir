@@ -551,4 +551,80 @@ gpu.module @kernels {
     }
     gpu.return
   }
+
+  // CHECK-LABEL: func @barrier_at_the_top(
+  // CHECK-SAME: memref<256xi8
+  gpu.func @barrier_at_the_top(%v: f32, %n: index) workgroup(%a: !floats, %b: !floats) kernel {
+    affine.for %k = 0 to %n {
+      gpu.barrier
+      linalg.fill ins(%v : f32) outs(%a : !floats)
+      gpu.barrier
+      linalg.fill ins(%v : f32) outs(%b : !floats)
+    }
+    gpu.return
+  }
+
+  // In the body of a gpu.launch, the fourth argument would be a thread id.
+  // CHECK-LABEL: func @fourth_argument_as_the_index(
+  // CHECK-NOT: xi8
+  gpu.func @fourth_argument_as_the_index(%v: f32, %i: index, %n: index, %j: index) workgroup(%a: !floats, %b: !floats) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    affine.for %k = 0 to %n {
+      memref.store %v, %a[%j] : !floats
+      gpu.barrier
+      %from_a = memref.load %a[%i] : !floats
+      gpu.barrier
+      linalg.fill ins(%v : f32) outs(%b : !floats)
+      gpu.barrier
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @fresh_in_an_inner_loop(
+  // CHECK: memref<256xi8
+  gpu.func @fresh_in_an_inner_loop(%v: f32, %n: index) workgroup(%b: !floats) kernel {
+    affine.for %k = 0 to %n {
+      affine.for %j = 0 to 64 {
+        %a = memref.alloc() : !floats
+        memref.store %v, %a[%j] : !floats
+        gpu.barrier
+        linalg.fill ins(%v : f32) outs(%b : !floats)
+        gpu.barrier
+      }
+    }
+    gpu.return
+  }
+}
+
+// CHECK-LABEL: func @threads_of_a_function(
+// CHECK: memref<256xi8
+func.func @threads_of_a_function(%v: f32, %n: index) attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
+  %t = gpu.thread_id x
+  %a = memref.alloc() : !floats
+  %b = memref.alloc() : !floats
+  affine.for %k = 0 to %n {
+    memref.store %v, %a[%t] : !floats
+    gpu.barrier
+    memref.store %v, %b[%t] : !floats
+    gpu.barrier
+  }
+  return
+}
+
+// CHECK-LABEL: func @heavy_tail_of_a_callee(
+// CHECK-NOT: xi8
+func.func @heavy_tail_of_a_callee(%v: f32, %i: index) {
+  %unused = memref.alloc() : memref<8xf32, #gpu.address_space<workgroup>>
+  %a = memref.alloc() : memref<8xf32, #gpu.address_space<workgroup>>
+  %b = memref.alloc() : !floats
+  memref.store %v, %a[%i] : memref<8xf32, #gpu.address_space<workgroup>>
+  gpu.barrier
+  memref.store %v, %b[%i] : !floats
+  return
+}
+
+// CHECK-LABEL: func @caller(
+func.func @caller(%v: f32, %i: index) {
+  func.call @heavy_tail_of_a_callee(%v, %i) : (f32, index) -> ()
+  func.call @heavy_tail_of_a_callee(%v, %i) : (f32, index) -> ()
+  return
 }

@@ -273,6 +273,24 @@ gpu.module @kernels {
     memref.store %v, %b[%i] : !floats
     gpu.return
   }
+
+  // CHECK-LABEL: func @barrier_for_workgroup_memory(
+  // CHECK-SAME: memref<256xi8
+  gpu.func @barrier_for_workgroup_memory(%v: f32, %i: index) workgroup(%a: !floats, %b: !floats) kernel {
+    memref.store %v, %a[%i] : !floats
+    gpu.barrier {address_spaces = [#gpu.address_space<workgroup>]}
+    memref.store %v, %b[%i] : !floats
+    gpu.return
+  }
+
+  // CHECK-LABEL: func @barrier_for_global_memory(
+  // CHECK-NOT: xi8
+  gpu.func @barrier_for_global_memory(%v: f32, %i: index) workgroup(%a: !floats, %b: !floats) kernel {
+    memref.store %v, %a[%i] : !floats
+    gpu.barrier {address_spaces = [#gpu.address_space<global>]}
+    memref.store %v, %b[%i] : !floats
+    gpu.return
+  }
 }
 
 // Its attributions cannot state an alignment.
