@@ -1,5 +1,6 @@
 """What must hold of every program under every list of passes."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
@@ -102,6 +103,8 @@ class _Trial:
 
     def _peak_limit(self):
         peak = self.before.peak
+        if re.search("arena=(global|argument)", self.passes):  # Asked for, whatever it costs.
+            return None
         if "dead loops" in self.program.features:  # The report leaves them out; an arena does not.
             return None
         if self.program.features & {"untaken paths", "concurrency"}:
