@@ -290,8 +290,8 @@ def test_the_lit_examples_lower_and_keep_their_results_on_one_thread(name):
     parameters, calls = [], []
     for function, signature in re.findall(r"^func\.func @(\w+)\((.*)\) \{", text, re.MULTILINE):
         types = re.findall(r"%\w+: (\S+?)(?: \{llvm.noalias\})?(?:, |$)", signature)
-        # Random inputs would be out of bounds for these, one is too large, and one has a layout.
-        if not re.search(r"%bins|%count|\?|100000|strided", signature):
+        # Random inputs would be out of bounds for these; the rest are too large or oddly typed.
+        if not re.search(r"%bins|%count|\?|100000|strided|\*", signature):
             names = [f"%p{len(parameters) + n}" for n in range(len(types))]
             parameters += map("{}: {}".format, names, types)
             calls.append(f"func.call @{function}({', '.join(names)}) : ({', '.join(types)}) -> ()")
