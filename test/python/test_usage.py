@@ -31,6 +31,17 @@ def assert_consistent(function):
     assert max(level for _, level in function.timeline) == function.peak_bytes
 
 
+def test_the_global_arena_of_a_callee_counts_even_if_its_call_never_runs():
+    callee = """func.func @callee(%x: memref<8xf32>) {
+        %t = memref.alloc() : memref<8xf32>
+        linalg.exp ins(%x : memref<8xf32>) outs(%t : memref<8xf32>)
+        linalg.exp ins(%t : memref<8xf32>) outs(%x : memref<8xf32>)
+        return }"""
+    body = "scf.for %i = %c0 to %c0 step %c1 { func.call @callee(%x) : (memref<8xf32>) -> () }"
+    planned = optimize(main(body, "%x: memref<8xf32>", callee), "memopt-plan{arena=global}")
+    assert report(planned).peak_bytes == 32
+
+
 EXACT = {
     "padding": main("""
         %a = memref.alloc() {alignment = 256} : memref<3xf32>

@@ -182,9 +182,10 @@ class FunctionUsage:
 
     def _static_arenas(self, callees: Mapping[Function, "FunctionUsage"]) -> dict[Op, Item]:
         found: dict[Op, Item] = {}
-        for callee in dict.fromkeys(
-            each.account.function for each in self.account.callees.values()
-        ):
+        program = self.account.accounts.program
+        # A global takes its room even if the call to its function is never reached.
+        called = (program.earlier_callee(self.function, call) for call in self._memory.calls)
+        for callee in filter(None, dict.fromkeys(called)):
             found |= callees[callee].static_arenas
         for buffer in self._arenas.by_buffer:
             if buffer.origin is Origin.GLOBAL:
