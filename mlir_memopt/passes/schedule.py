@@ -1,17 +1,20 @@
 """`memopt-schedule`: reorder independent ops for a lower peak."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences, predecessors
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.sizes import estimate, substitute
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.planning.order import Graph, best_order, peak
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.units import format_bytes
+
+_OTHER_EXTENTS = (1, 4, 16, 64, 4096)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Schedule(FunctionPass):
             needs = [(buffer.weight, indices) for buffer, indices in users.items()]
             graph = Graph(predecessors(steps), needs, [step.extra for step in steps])
             order = best_order(graph)
+            if _is_worse_at_some_size(graph, users, order):
+                order = list(range(len(steps)))
             if saved := peak(graph, range(len(steps))) - peak(graph, order):
                 remarks.did(block.parent, f"reordered a block to save {format_bytes(saved)}")
                 orders.append((block, [steps[index].op for index in order]))
@@ -44,6 +49,19 @@ class Schedule(FunctionPass):
                 remarks.kept(max(buffers, key=lambda b: b.weight), "no order tried peaks lower")
         for block, ops in orders:
             reorder(rewriter.editor, block, ops)
+
+
+def _is_worse_at_some_size(graph: Graph, users: dict[Buffer, list[int]], order: list[int]) -> bool:
+    """The order was chosen for one nominal value of the dynamic sizes; try it at others."""
+    if all(isinstance(buffer.bytes or 0, int) for buffer in users):
+        return False
+
+    def is_worse_at(extent: int) -> bool:
+        sizes = (estimate(substitute(buffer.bytes or 0, lambda _: extent)) for buffer in users)
+        scaled = replace(graph, buffers=list(zip(sizes, users.values(), strict=True)))
+        return peak(scaled, order) > peak(scaled, range(len(order)))
+
+    return any(map(is_worse_at, _OTHER_EXTENTS))
 
 
 def _is_a_chain(memory: Memory) -> bool:
