@@ -10,6 +10,7 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import FREE, WRITE, Kind
+from mlir_memopt.model.spans import stack_up
 
 _EXPOSED = "exposed memory"
 """One resource for all memory that may overlap, and for the order of side effects."""
@@ -66,22 +67,21 @@ class Dependences:
             steps[op] = Step(op, reads | {guard} if guard else reads, writes, [])
             guard = op if op in writes else guard
 
-        function, own = self.memory.function, [0] * (len(block.ops) + 1)
+        function, spans = self.memory.function, []
         ranks = {op: rank for rank, op in enumerate(block.ops)}
         for buffer in self.local[block]:
             first, last = lifetime(buffer, function)
             ends = [step_of(block, function.ops[p]) for p in (first, min(last, block.end))]
-            own[ranks[ends[0]]] += buffer.weight
-            own[ranks[ends[1]] + 1] -= buffer.weight
+            spans.append((ranks[ends[0]], ranks[ends[1]], buffer.weight))
             users = () if buffer.pinned else [step_of(block, a.op) for a in buffer.accesses]
             for op in dict.fromkeys(users or ends):
                 steps[op].keeps.append(buffer)
 
-        level, outside = 0, {}
-        for op, change in zip(block.ops, own, strict=False):
-            level += change
-            if op.regions or op.kind is Kind.CALL or op is block.last:
-                outside[op] = self._highest(op) - level
+        outside = {
+            op: self._highest(op) - own
+            for op, own in zip(block.ops, stack_up(spans, len(ranks)), strict=True)
+            if op.regions or op.kind is Kind.CALL or op is block.last
+        }
         base = outside[block.terminator]
         for op, bytes in outside.items():
             steps[op].extra = max(0, bytes - base)

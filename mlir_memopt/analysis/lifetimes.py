@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Block, Function, Op
+from mlir_memopt.model.spans import stack_up
 
 
 class Lifetime(NamedTuple):
@@ -64,20 +64,13 @@ def levels(
 ) -> list[int]:
     """Estimated live heap bytes at each position, callees' peaks included."""
     function = memory.function
-    changes = [0] * (len(function.ops) + 1)
-    for buffer in memory.heap:
-        if buffer.accesses or buffer.pinned:
-            (first, last), weight = span(buffer, function), weigh(buffer)
-            changes[first] += weight
-            changes[last + 1] -= weight
+    spans = [(*span(b, function), weigh(b)) for b in memory.heap if b.accesses or b.pinned]
     recursive = []
     for call in memory.calls:
-        peak = callee_peak(program, function, call)
-        changes[call.start] += peak
-        changes[call.start + 1] -= peak
+        spans.append((call.start, call.start, callee_peak(program, function, call)))
         if program.callee(function, call) and not program.earlier_callee(function, call):
             recursive.append(call)
-    live = list(accumulate(changes[:-1]))
+    live = stack_up(spans, len(function.ops))
     if recursive:
         # What is held across a recursive call is held at every depth, so the peak is there.
         deeper = sum(map(weigh, memory.heap))

@@ -108,11 +108,11 @@ def substitute(size: Size, meaning: Callable[[Symbol], Size]) -> Size:
     return total(product(map(meaning, m)) * factor for m, factor in size.terms.items())
 
 
-def estimate(size: Size) -> int:
-    """A number to rank sizes by."""
+def estimate(size: Size, extent: int = NOMINAL_EXTENT) -> int:
+    """A number to rank sizes by: the size with every symbol at `extent`."""
     if isinstance(size, int):
         return size
-    return sum(factor * NOMINAL_EXTENT ** len(m) for m, factor in size.terms.items())
+    return sum(factor * extent ** len(m) for m, factor in size.terms.items())
 
 
 def divide(size: Size, divisor: Size) -> Size | None:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import accumulate
 from operator import add
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.lifetimes import levels, lifetime, written_lifetime
-from mlir_memopt.model.sizes import Size, estimate, substitute
+from mlir_memopt.model.sizes import Size, estimate
+from mlir_memopt.model.spans import highest, stack_up
 from mlir_memopt.passes.arenas import Arena
 from mlir_memopt.planning.offsets import round_up
 from mlir_memopt.rewriting.rewriter import Rewriter
 
 _FRAGMENTATION = 1.25
 """How far above tight heap lifetimes an arena may peak. A real heap has gaps too."""
+_MAX_SCANNED = 5_000_000
+"""Positions. Past it no more dynamic arenas are tried: thousands may each span the function."""
 
 _Scale = Callable[[Size, int], int]
 """The bytes to count for a size and its alignment padding."""
@@ -24,7 +26,7 @@ def _nominal(size: Size, padding: int) -> int:
 
 
 def _smallest(size: Size, padding: int) -> int:
-    return estimate(substitute(size, lambda symbol: 1))
+    return estimate(size, extent=1)
 
 
 def _requested(size: Size, padding: int) -> int:
@@ -41,13 +43,13 @@ class Ceiling:
         is_static = all(isinstance(buffer.bytes, int) for buffer in memory.heap)
         scales = [_nominal] if is_static else [_nominal, _smallest]
         self._original = {scale: max(self._measure(scale, as_written=True)) for scale in scales}
-        self._rounding = 0
+        self._rounding = self._scanned = 0
 
     def choose(self, alternatives: Sequence[Arena]) -> Arena | None:
         """The first that peaks lowest, if it peaks low enough. It then counts for later calls."""
-        if not alternatives:
+        if not alternatives or (alternatives[0].unit != 1 and self._scanned > _MAX_SCANNED):
             return None
-        arena = min(alternatives, key=lambda each: max(self._with(each, _nominal)[1]))
+        arena = min(alternatives, key=self._peak_with) if alternatives[1:] else alternatives[0]
         rounding = self._rounding + _rounding(arena)
         limits = {scale: peak + rounding for scale, peak in self._original.items()}
         # Run-time offsets are only worth it if they cost nothing.
@@ -77,22 +79,26 @@ class Ceiling:
         span = written_lifetime if as_written else lifetime
         return levels(program, memory, span, lambda buffer: _weigh(buffer, scale))
 
+    def _peak_with(self, arena: Arena) -> int:
+        span, changed = self._with(arena, _nominal)
+        others = self._levels[_nominal]
+        return max(others[: span.start] + changed + others[span.stop :])
+
     def _with(self, arena: Arena, scale: _Scale) -> tuple[slice, list[int]]:
-        """The positions of the arena's scope, and the levels there once it is in place."""
+        """The positions that the arena changes, and the levels there once it is in place."""
         function, scope = self._rewriter.function, arena.scope
-        start, end = scope.start, len(function.ops) - 1 if scope is function.entry else scope.end
+        end = len(function.ops) - 1 if scope is function.entry else scope.end
         added = [(*lifetime(b, function), -_weigh(b, scale)) for b in arena.buffers]
         if arena.members:
             size = scale(arena.unit * arena.plan.size, arena.alignment)
             added.append((arena.first.start, arena.last.end if arena.last else end, size))
         for host, _, first in arena.loans:
             added.append((first.start, scope.end, scale(host.weight, arena.alignment)))
-        changes = [0] * (end - start + 2)
-        for first_position, last_position, size in added:
-            changes[first_position - start] += size
-            changes[last_position - start + 1] -= size
-        span = slice(start, end + 1)
-        return span, list(map(add, self._levels[scale][span], accumulate(changes)))
+        start, stop = min(span[0] for span in added), max(span[1] for span in added) + 1
+        self._scanned += stop - start
+        shifted = ((first - start, last - start, size) for first, last, size in added)
+        changes = stack_up(shifted, stop - start)
+        return slice(start, stop), list(map(add, self._levels[scale][start:stop], changes))
 
 
 def _weigh(buffer: Buffer, scale: _Scale) -> int:
@@ -105,10 +111,8 @@ def _rounding(arena: Arena) -> int:
     """The most that aligning the members can have cost."""
     if arena.unit != 1:
         return 0
-    changes = sorted(
-        change
+    return highest(
+        (first, last, extra)
         for first, last, size, _ in arena.spans
         if (extra := round_up(size, arena.alignment) - size)
-        for change in ((first, extra), (last + 1, -extra))
     )
-    return max(accumulate(extra for _, extra in changes), default=0)

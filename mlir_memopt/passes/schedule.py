@@ -7,7 +7,7 @@ from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences, predecessors
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import estimate, substitute
+from mlir_memopt.model.sizes import estimate
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.planning.order import Graph, best_order, peak
 from mlir_memopt.rewriting.placement import reorder
@@ -57,7 +57,7 @@ def _is_worse_at_some_size(graph: Graph, users: dict[Buffer, list[int]], order: 
         return False
 
     def is_worse_at(extent: int) -> bool:
-        sizes = (estimate(substitute(buffer.bytes or 0, lambda _: extent)) for buffer in users)
+        sizes = (estimate(buffer.bytes or 0, extent) for buffer in users)
         scaled = replace(graph, buffers=list(zip(sizes, users.values(), strict=True)))
         return peak(scaled, order) > peak(scaled, range(len(order)))
 

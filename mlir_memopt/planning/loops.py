@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.sizes import Size, divide, estimate
+from mlir_memopt.model.spans import stack_up
 from mlir_memopt.planning.groups import Columns, Proof
 from mlir_memopt.planning.offsets import round_up
 
@@ -68,11 +68,9 @@ class Loop:
 
     def bytes(self, length: int) -> int:
         """The most that is live in one slice, less what overwriting saves."""
-        changes = [0] * (len(self.proof.ranges) + 1)
-        for shrunk in self.inner:
-            changes[shrunk.columns.first] += shrunk.bytes(length)
-            changes[shrunk.columns.last + 1] -= shrunk.bytes(length)
-        return max(accumulate(changes)) - sum(buffer.weight for buffer in self.overwrites)
+        spans = ((s.columns.first, s.columns.last, s.bytes(length)) for s in self.inner)
+        saved = sum(buffer.weight for buffer in self.overwrites)
+        return max(stack_up(spans, len(self.proof.ranges))) - saved
 
     def lengths(self, limits: Limits) -> Iterator[int]:
         """The lengths worth trying, shortest first. Those that divide evenly are preferred."""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
-from itertools import accumulate
+
+from mlir_memopt.model.spans import stack_up
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,12 @@ def peak(graph: Graph, order: Sequence[int]) -> int:
     ranks = [0] * len(order)
     for rank, step in enumerate(order):
         ranks[step] = rank
-    changes = [0] * (len(order) + 1)
+    spans = []
     for size, steps in graph.buffers:
         times = [ranks[step] for step in steps]
-        changes[min(times)] += size
-        changes[max(times) + 1] -= size
-    return max(level + graph.extra[s] for level, s in zip(accumulate(changes), order, strict=False))
+        spans.append((min(times), max(times), size))
+    levels = stack_up(spans, len(order))
+    return max(level + graph.extra[step] for level, step in zip(levels, order, strict=True))
 
 
 def _on_demand(graph: Graph) -> list[int]:

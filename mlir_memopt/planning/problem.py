@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mlir_memopt.model.spans import highest
+
 
 class Item(NamedTuple):
     """`size` bytes that are live from position `first` through `last`."""
@@ -22,11 +24,7 @@ class Plan(NamedTuple):
 
 
 def most_live(items: Sequence[Item]) -> int:
-    events = sorted(
-        event for item in items for event in ((item.first, item.size), (item.last + 1, -item.size))
-    )
-    level = 0
-    return max([0, *(level := level + change for _, change in events)])
+    return highest(item[:3] for item in items)
 
 
 def check_plan(items: Sequence[Item], plan: Plan) -> None:

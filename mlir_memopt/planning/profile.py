@@ -1,10 +1,8 @@
 """Live bytes by position, under changes to ranges."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
-Change: TypeAlias = tuple[int, int, int]
-"""Add so many bytes from a first through a last position."""
+from mlir_memopt.model.spans import Span
 
 
 class Profile:
@@ -45,7 +43,7 @@ class Profile:
                 highest[node] = max(highest[2 * node], highest[2 * node + 1]) + added[node]
                 node //= 2
 
-    def try_changes(self, changes: Sequence[Change], ceiling: int) -> bool:
+    def try_changes(self, changes: Sequence[Span], ceiling: int) -> bool:
         """Make the changes, unless they would take the peak above `ceiling`."""
         for change in changes:
             self.add(*change)

@@ -9,7 +9,8 @@ from mlir_memopt.analysis.dependences import Dependences
 from mlir_memopt.analysis.sliceable import Sliceable
 from mlir_memopt.model.records import Block
 from mlir_memopt.model.semantics import WRITE
-from mlir_memopt.planning.profile import Change, Profile
+from mlir_memopt.model.spans import Span
+from mlir_memopt.planning.profile import Profile
 from mlir_memopt.planning.timeline import Timeline
 
 _MAX_KERNELS = 16
@@ -131,7 +132,7 @@ class Recipes:
     def _adopt(self, recipe: Recipe) -> bool:
         place = recipe.place
         held = [source for source in recipe.inputs if source in self._uses and not source.pinned]
-        changes: list[Change] = [(recipe.dropped + 1, place - 1, -recipe.buffer.weight)]
+        changes: list[Span] = [(recipe.dropped + 1, place - 1, -recipe.buffer.weight)]
         changes += [(self._uses[source][-1] + 1, place, source.weight) for source in held]
         changes += [(place, place, temporary.weight) for temporary in recipe.temporaries]
         if not self.profile.try_changes(changes, self.profile.peak):

@@ -1,8 +1,8 @@
 """Chooses which buffers live in a returned buffer before the result is written."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
+from mlir_memopt.model.spans import stack_up
 from mlir_memopt.planning.offsets import round_up
 from mlir_memopt.planning.problem import Item, Plan, check_plan, most_live
 
@@ -14,7 +14,7 @@ def choose_guests(items: Sequence[Item], host: Item) -> dict[int, int]:
     """Offsets in `host`, by index, for the items that most relieve the rest. Checked."""
     early = [i for i, item in enumerate(items) if item.last < host.first and item.size <= host.size]
     early = sorted(early, key=lambda i: -items[i].size)[:_MAX_GUESTS]
-    levels = _levels(items)
+    levels = stack_up((item[:3] for item in items), max((i.last for i in items), default=0) + 1)
     if max(levels[host.first :], default=0) == max(levels):  # No guest could lower that.
         return {}
     by_area = sorted(early, key=lambda i: -items[i].size * (items[i].last - items[i].first + 1))
@@ -27,14 +27,6 @@ def choose_guests(items: Sequence[Item], host: Item) -> dict[int, int]:
     guests = min({}, *(_first_fit(items, order, host.size) for order in orders), key=rest)
     check_plan([host, *(items[i] for i in guests)], Plan((0, *guests.values()), host.size, 0))
     return guests
-
-
-def _levels(items: Sequence[Item]) -> list[int]:
-    changes = [0] * (max((item.last for item in items), default=0) + 2)
-    for item in items:
-        changes[item.first] += item.size
-        changes[item.last + 1] -= item.size
-    return list(accumulate(changes))
 
 
 def _first_fit(items: Sequence[Item], order: Sequence[int], capacity: int) -> dict[int, int]:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
-from itertools import accumulate
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Step
+from mlir_memopt.model.spans import Span, stack_up
 
 
 class Gathering(NamedTuple):
@@ -38,11 +38,8 @@ class Timeline:
             buffer: (self.places[users[0]], self.places[users[-1]])
             for buffer, users in self.users.items()
         }
-        changes = [base] + [0] * len(steps)
-        for buffer, (first, last) in self.spans.items():
-            changes[first] += buffer.weight
-            changes[last + 1] -= buffer.weight
-        self.levels = [a + step.extra for a, step in zip(accumulate(changes), steps, strict=False)]
+        spans = ((*span, buffer.weight) for buffer, span in self.spans.items())
+        self.levels = _levels(spans, steps, base)
 
     def live_near(self, place: int, reach: int) -> list[Buffer]:
         """The buffers that are live at `place` and used within `reach` of it, largest first."""
@@ -69,11 +66,12 @@ class Timeline:
     def levels_with(self, gathering: Gathering, loop: Step) -> list[int]:
         """The live bytes at the steps before, at the loop, and at the steps after."""
         order = [*gathering.before, loop, *gathering.after]
-        changes = [self._passing_through(gathering)] + [0] * len(order)
-        for buffer, (first, last) in self._spans_in(gathering, order).items():
-            changes[max(first - gathering.first, 0)] += buffer.weight
-            changes[min(last - gathering.first + 1, len(order))] -= buffer.weight
-        return [level + step.extra for level, step in zip(accumulate(changes), order, strict=False)]
+        start, end = gathering.first, len(order) - 1
+        spans = (
+            (max(first - start, 0), min(last - start, end), buffer.weight)
+            for buffer, (first, last) in self._spans_in(gathering, order).items()
+        )
+        return _levels(spans, order, self._passing_through(gathering))
 
     def commit(self, gathering: Gathering, loop: Step) -> None:
         order = [*gathering.before, loop, *gathering.after]
@@ -106,6 +104,11 @@ class Timeline:
                     first = place
                 spans[buffer] = first, last if last > gathering.last else place
         return spans
+
+
+def _levels(spans: Iterable[Span], steps: list[Step], base: int) -> list[int]:
+    held = stack_up(spans, len(steps), base)
+    return [level + step.extra for level, step in zip(held, steps, strict=True)]
 
 
 def _linked(steps: Iterable[Step], group: Collection[Step]) -> set[Step]:

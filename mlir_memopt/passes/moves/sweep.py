@@ -1,0 +1,95 @@
+"""What both ways of dropping a move share: pointing accesses at its other end."""
+
+from functools import cached_property
+
+from mlir_memopt.analysis.buffers import Access, Origin
+from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.analysis.lifetimes import levels
+from mlir_memopt.analysis.windows import Window
+from mlir_memopt.model.sizes import estimate
+from mlir_memopt.model.spans import Span
+from mlir_memopt.passes.function_pass import Remarks
+from mlir_memopt.planning.profile import Profile
+from mlir_memopt.rewriting.rewriter import Rewriter
+
+_MANY_TIMES = 16
+_FIRST_LEVEL_CACHE = 32 * 1024
+WOULD_RAISE_THE_PEAK = "the other buffer is larger and would have to live longer"
+
+
+class Refusal(Exception):
+    """The reason why a move stays."""
+
+
+class Sweep:
+    """Drops moves one by one, keeping the analysis true as it goes."""
+
+    def __init__(self, rewriter: Rewriter, remarks: Remarks, keep_packing: bool) -> None:
+        self._keep_packing = keep_packing
+        self.rewriter = rewriter
+        self.remarks = remarks
+        self.memory = rewriter.refresh()
+        self._levels = levels(rewriter.program, self.memory)
+        self._ceiling = max(self._levels)
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile(self._levels)
+
+    def _ends(self, kernel: Kernel) -> tuple[Access, Access]:
+        memory = self.memory
+        source, target = memory.access(kernel, 0), memory.access(kernel, 1)
+        if not (source and target and memory.visited(kernel, 0) and memory.visited(kernel, 1)):
+            raise Refusal("it is not known which elements are moved")
+        if source.buffer is target.buffer:
+            raise Refusal("the move stays within one buffer")
+        if source.buffer.type.space != target.buffer.type.space:
+            raise Refusal("the move goes to another memory space")
+        return source, target
+
+    def _relocate(self, accesses: list[Access], old: Access, new: Access) -> list[Window]:
+        """The windows that show the same elements at the `new` end of the move."""
+        memory = self.memory
+        assert old.kernel is not None
+        source, target = (memory.visited(old.kernel, end.operand) for end in (old, new))
+        assert source is not None and target is not None
+        # A callee may reach all of the buffer from any view, so no element may change its place.
+        same_places = (source.offset, source.axes) == (target.offset, target.axes)
+        as_aligned = new.buffer.pinned is None or not old.buffer.stated_alignment
+        windows = []
+        for access in accesses:
+            moved = memory.windows.relocated(access.value, source, target)
+            if moved is None:
+                raise Refusal("a view of it would no longer be strided")
+            if not (access.takes_any_layout or (same_places and as_aligned)):
+                raise Refusal(f"'{access.op.name}' depends on its layout or alignment")
+            between_temporaries = old.buffer.origin is new.buffer.origin is Origin.HEAP
+            if self._keep_packing and between_temporaries and self._unpacks(access, moved):
+                raise Refusal(f"'{access.op.name}' would run slower without contiguous elements")
+            windows.append(moved)
+        return windows
+
+    def _unpacks(self, access: Access, moved: Window) -> bool:
+        """Whether an inner loop that reads a large operand many times over would have to stride."""
+        kernel, memory = access.kernel, self.memory
+        before = kernel and memory.visited(kernel, access.operand)
+        if not (kernel and kernel.maps and before and before.axes):
+            return False
+        after = moved.through(kernel.maps[access.operand], before.sizes)
+        is_reused = estimate(before.count) >= _MANY_TIMES * estimate(moved.count)
+        is_large = access.buffer.weight > _FIRST_LEVEL_CACHE
+        return (
+            is_large and is_reused and before.axes[-1][1] == 1 and after.axes[-1][1] not in (0, 1)
+        )
+
+    def _redirect(self, accesses: list[Access], windows: list[Window], end: Access) -> None:
+        base = self.memory.base(end.value)
+        for access, window in zip(accesses, windows, strict=True):
+            if end.buffer.pinned is None:
+                self.rewriter.align(end.buffer, access.buffer.stated_alignment)
+            view = self.rewriter.redirect(access, base, window)
+            self.memory.follow(access, end.buffer, base, view)
+
+    def _commit(self, changes: list[Span]) -> None:
+        if not self._profile.try_changes(changes, self._ceiling):
+            raise Refusal(WOULD_RAISE_THE_PEAK)
