@@ -163,8 +163,7 @@ class Memory:
     def is_own(self, buffer: Buffer) -> bool:
         """Whether no other root of the function can overlap the buffer, unless it escapes."""
         if buffer.origin is Origin.ARGUMENT:
-            index = buffer.value.index
-            return any(self.function.argument_has(index, name) for name in _EXCLUSIVE)
+            return self.function.argument_has(buffer.value.index, *_EXCLUSIVE)
         return buffer.origin in (Origin.HEAP, Origin.STACK) and buffer.op.kind is not Kind.CALL
 
     def _covers_operand(self, access: Access) -> bool:

@@ -173,6 +173,16 @@ class Block:
     def contains(self, op: Op) -> bool:
         return self.start <= op.start <= self.end
 
+    def fill(self, ops: list[Op]) -> None:
+        """Give an empty block its ops."""
+        self._ops, previous = ops, None
+        for op in ops:
+            op.block, op.previous = self, previous
+            if previous:
+                previous.next = op
+            previous = op
+        self.first, self.last = ops[0] if ops else None, previous
+
     def link(self, op: Op, before: Op | None) -> None:
         previous = before.previous if before else self.last
         op.block, op.previous, op.next = self, previous, before
@@ -221,9 +231,12 @@ class Function:
         visibility = self.op.attribute("sym_visibility")
         return visibility is None or visibility.value != "private"
 
-    def argument_has(self, index: int, attribute: str) -> bool:
+    def argument_has(self, index: int, *names: str) -> bool:
+        """Whether the argument has any of these attributes."""
         attributes = self.op.attribute("arg_attrs")
-        return attributes is not None and index < len(attributes) and attribute in attributes[index]
+        if attributes is None or index >= len(attributes):
+            return False
+        return any(name in attributes[index] for name in names)
 
     def renumber(self) -> None:
         self.ops, self.blocks = [], []

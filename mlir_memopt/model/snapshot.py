@@ -1,7 +1,8 @@
 """One walk that turns live IR into records."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
+from typing import TypeAlias
 
 from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
@@ -19,6 +20,9 @@ from mlir_memopt.model.types import TypeReader
 
 FUNCTIONS = ("func.func", "gpu.func")
 _LINALG_WITH_OWN_BODY = ("linalg.generic", "linalg.map", "linalg.reduce", "linalg.fill_rng_2d")
+
+_Walk: TypeAlias = Iterator[tuple[Handle, str]]
+"""Ops and their names, each before those that it holds."""
 
 
 class Snapshot:
@@ -39,26 +43,28 @@ class Snapshot:
 
     def read(self, handle: Handle) -> Op:
         """Record an op and all that it holds. The caller links it into a block."""
-        children: dict[Handle, list[Handle]] = defaultdict(list)
+        walked: list[tuple[Handle, str]] = []
         advance, skip = self.ir.WalkResult.ADVANCE, self.ir.WalkResult.SKIP
 
         def visit(op: Handle) -> Handle:
-            if children:
-                children[op.block].append(op)
-            else:  # The first is `handle` itself, which may be in no block.
-                children[None] = []
-            return skip if _has_implied_body(op.name) else advance
+            name = op.name
+            walked.append((op, name))
+            return skip if _has_implied_body(name) else advance
 
         # Iterating over a block would import the Python classes of each dialect, and numpy.
         handle.walk(visit, self.ir.WalkOrder.PRE_ORDER)
-        return self._read_op(handle, children)
+        return self._read_op(iter(walked))
 
-    def _read_op(self, handle: Handle, children: dict[Handle, list[Handle]]) -> Op:
-        known = self._by_handle
-        operands = [known.get(value) or self._forward(value) for value in _items(handle.operands)]
-        op = self.record(handle, handle.name, operands)
-        if not _has_implied_body(op.name) and len(regions := handle.regions):
-            op.regions = [self._read_region(region, op, children) for region in regions]
+    def _read_op(self, walked: _Walk) -> Op:
+        handle, name = next(walked)
+        known, handles = self._by_handle, handle.operands
+        operands = [
+            known.get(value := handles[index]) or self._forward(value)
+            for index in range(len(handles))
+        ]
+        op = self.record(handle, name, operands)
+        if not _has_implied_body(name) and len(regions := handle.regions):
+            op.regions = [self._read_region(region, op, walked) for region in _items(regions)]
         return op
 
     def record(self, handle: Handle, name: str, operands: list[Value]) -> Op:
@@ -74,10 +80,12 @@ class Snapshot:
         for operand in operands:
             operand.used_by.append(op)
         results = handle.results
-        if len(results):
-            op.results = [self._define(result) for result in _items(results)]
-            for index, result in enumerate(op.results):
-                result.op, result.index = op, index
+        if count := len(results):
+            op.results = values = []
+            for index in range(count):
+                value = self._define(results[index])
+                value.op, value.index = op, index
+                values.append(value)
         return op
 
     def record_argument(self, block: Block, handle: Handle) -> Value:
@@ -100,15 +108,12 @@ class Snapshot:
                 for child in block.operations:
                     self._find_functions(child.operation, inner_scope)
 
-    def _read_region(
-        self, region: Handle, parent: Op, children: dict[Handle, list[Handle]]
-    ) -> list[Block]:
+    def _read_region(self, region: Handle, parent: Op, walked: _Walk) -> list[Block]:
         blocks = [Block(handle, parent) for handle in region.blocks]
         for block in blocks:
             for argument in _items(block.handle.arguments):
                 self.record_argument(block, argument)
-            for child in children[block.handle]:
-                block.link(self._read_op(child, children), None)
+            block.fill([self._read_op(walked) for _ in range(len(block.handle.operations))])
         if len(blocks) > 1:
             by_handle = {block.handle: block for block in blocks}
             for last in filter(None, (block.last for block in blocks)):

@@ -47,6 +47,7 @@ class TypeReader:
     """Reads each type once."""
 
     def __init__(self, ir: Any) -> None:
+        self.has_seen_tensors = False
         self._ir = ir
         self._memrefs: dict[Handle, MemRef | None] = {}
         self._elements: dict[Handle, Element] = {}
@@ -72,6 +73,7 @@ class TypeReader:
     def _read_memref(self, handle: Handle) -> MemRef | None:
         ir = self._ir
         if not isinstance(handle, ir.MemRefType | ir.UnrankedMemRefType):
+            self.has_seen_tensors |= is_tensor(ir, handle)
             return None
         element = self.element(handle.element_type)
         space = "" if handle.memory_space is None else str(handle.memory_space).split(" : ")[0]
@@ -114,6 +116,10 @@ class TypeReader:
         """By name, since the bindings have no class for f80 and f128."""
         number = re.fullmatch(r"(?:[su]?i|[bt]?f)(\d+)\w*", str(handle))
         return int(number[1]) if number else 64 * isinstance(handle, self._ir.IndexType)
+
+
+def is_tensor(ir: Any, handle: Handle) -> bool:
+    return isinstance(handle, ir.RankedTensorType | ir.UnrankedTensorType)
 
 
 def _round_bits(bits: int) -> int:

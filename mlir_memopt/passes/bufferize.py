@@ -5,13 +5,16 @@ from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.capture import capture_diagnostics
 from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.records import Block, Function, Op
 from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.types import is_tensor
 from mlir_memopt.passes.session import Session
 
 _BUFFERIZE = (
     "one-shot-bufferize{bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
 )
+_TENSOR_SOURCES = ("arith.constant", "bufferization.to_tensor", "bufferization.alloc_tensor")
 
 
 def bufferize(session: Session, *, frees_follow: bool = False) -> None:
@@ -20,7 +23,7 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
     With `frees_follow` the caller frees managed buffers, so upstream's deallocation, which is
     quadratic, runs only if there are others.
     """
-    if not _has_tensors(session.operation):
+    if not _has_tensors(session):
         return
     _run(session, _BUFFERIZE)
     with session.working():
@@ -28,6 +31,8 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
         frees_itself = any(buffer.frees for memory in memories for buffer in memory.buffers)
         is_simple = all(map(_owns_all_it_makes_and_returns, memories))
     if not frees_itself and not (frees_follow and is_simple):
+        for memory in memories:
+            _refuse_crossing_blocks(memory.function)
         _run(session, bindings_of(session.operation).deallocation_passes)
 
 
@@ -38,27 +43,49 @@ def _owns_all_it_makes_and_returns(memory: Memory) -> bool:
     return memory.heap == memory.managed and distinct and set(results) <= set(memory.managed)
 
 
-def _has_tensors(root: Handle) -> bool:
+def _refuse_crossing_blocks(function: Function) -> None:
+    """Upstream's deallocation aborts when it sorts the live memrefs of two blocks of a region."""
+    first: dict[tuple[Op, bool], Block] = {}
+    for op in function.ops:
+        for value in op.operands:
+            home = value.home
+            if not value.memref or home.contains(op):
+                continue
+            if first.setdefault((home.parent, value.op is None), home) is not home:
+                raise MemoptError(
+                    "cannot bufferize the tensors: upstream's deallocation fails on those that "
+                    "outlive different blocks; run --lift-cf-to-scf first",
+                    read_location(value.handle.location),
+                )
+
+
+def _has_tensors(session: Session) -> bool:
     """Whether a function takes or returns a tensor, or a tensor is made from nothing."""
+    if _has_tensor_signature(session.operation):  # The usual case, which then needs no snapshot.
+        return True
+    with session.working():
+        snapshot = session.program.snapshot
+    return snapshot.types.has_seen_tensors and any(
+        is_tensor(snapshot.ir, value.handle.type)
+        for function in snapshot.functions
+        for op in function.ops
+        if op.name in _TENSOR_SOURCES or op.name.startswith("tensor.")
+        for value in (*op.operands, *op.results)
+    )
+
+
+def _has_tensor_signature(root: Handle) -> bool:
     ir = bindings_of(root).ir
-    found: list[Handle] = []
+    signatures: set[Handle] = set()
 
     def visit(op: Handle) -> Handle:
-        name = op.name
-        if name == "func.func":
-            signature = op.attributes["function_type"].value
-            types = [*signature.inputs, *signature.results]
-        elif name in ("arith.constant", "bufferization.to_tensor", "bufferization.alloc_tensor"):
-            types = [op.result.type]
-        elif name.startswith("tensor."):
-            types = [value.type for value in (*op.operands, *op.results)]
-        else:
-            return ir.WalkResult.SKIP if name.startswith("linalg.") else ir.WalkResult.ADVANCE
-        found.extend(t for t in types if isinstance(t, ir.RankedTensorType | ir.UnrankedTensorType))
-        return ir.WalkResult.INTERRUPT if found else ir.WalkResult.ADVANCE
+        if op.name != "func.func":
+            return ir.WalkResult.ADVANCE
+        signatures.add(op.attributes["function_type"].value)
+        return ir.WalkResult.SKIP
 
     root.walk(visit, ir.WalkOrder.PRE_ORDER)
-    return bool(found)
+    return any(is_tensor(ir, t) for each in signatures for t in (*each.inputs, *each.results))
 
 
 def _run(session: Session, pipeline: str) -> None:

@@ -216,8 +216,13 @@ def task(b):
     return b.written(theirs)
 
 
+def may_add_blocks(b):
+    # Upstream's deallocation refuses loops made of branches, and aborts on some other branches.
+    return len(b.scopes) == 1 and b.module.deallocs != "upstream"
+
+
 def diamond(b):
-    if len(b.scopes) > 1:
+    if not may_add_blocks(b):
         return branch(b)
     first, second = plain_pair(b)
     left, right, join = (b.name("^bb") for _ in range(3))
@@ -233,8 +238,7 @@ def diamond(b):
 
 
 def back_edge(b):
-    # Upstream's deallocation refuses loops made of branches.
-    if len(b.scopes) > 1 or b.module.deallocs == "upstream":
+    if not may_add_blocks(b):
         return loop(b)
     first, second = plain_pair(b)
     head, again, done, counter = b.name("^bb"), b.name("^bb"), b.name("^bb"), b.name()
