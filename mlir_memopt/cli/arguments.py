@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,6 +10,19 @@ from mlir_memopt import __version__
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.pipeline.options import parse_bool
 from mlir_memopt.pipeline.spelling import did_you_mean
+
+SPLIT_MARKER = "// -----"
+
+
+def number(lowest: int = 0, highest: int = 2**63 - 1) -> Callable[[str], int]:
+    """The `type` of a flag that takes a whole number."""
+
+    def parse(text: str) -> int:
+        if text.isdecimal() and lowest <= int(text) <= highest:
+            return int(text)
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number from {lowest} to {highest}")
+
+    return parse
 
 
 class ArgumentParser(argparse.ArgumentParser):
@@ -32,6 +46,25 @@ class ArgumentParser(argparse.ArgumentParser):
             type=Path,
             metavar="FILE",
             help="declare what the ops of your own dialect do to memory",
+        )
+
+    def add_function_argument(self, help: str) -> None:
+        self.add_argument(
+            "--function",
+            action="append",
+            default=[],
+            type=lambda name: name.removeprefix("@"),
+            metavar="NAME",
+            help=help,
+        )
+
+    def add_split_argument(self) -> None:
+        self.add_argument(
+            "--split-input-file",
+            nargs="?",
+            const=SPLIT_MARKER,
+            metavar="MARKER",
+            help=f"take the parts between markers ('{SPLIT_MARKER}') one by one",
         )
 
     def read(self, *, passes: bool = False) -> argparse.Namespace:

@@ -1,6 +1,5 @@
 """`memopt-check`: runs functions before and after passes, and compares."""
 
-import os
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -66,9 +65,7 @@ class _Checker:
         self.functions_checked = 0
 
     def check_file(self, source: Source) -> None:
-        marker = self.arguments.split_input_file
-        parts = source.split(os.fsencode(marker)) if marker and not source.is_bytecode else [source]
-        for part in parts:
+        for part in source.split(self.arguments.split_input_file):
             try:
                 for subject in self._subjects(part):
                     self._check_function(subject)

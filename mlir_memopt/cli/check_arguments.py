@@ -1,10 +1,8 @@
 """The command line of `memopt-check`."""
 
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable
 
-from mlir_memopt.cli.arguments import ArgumentParser
-from mlir_memopt.cli.opt_arguments import SPLIT_MARKER
+from mlir_memopt.cli.arguments import ArgumentParser, number
 from mlir_memopt.cli.pipelines import add_pipeline_argument
 from mlir_memopt.execution import Settings
 
@@ -21,26 +19,13 @@ def make_parser() -> ArgumentParser:
     parser.add_argument("file", help="text or bytecode; - is stdin")
     parser.add_input_arguments()
     add_pipeline_argument(parser)
-    parser.add_argument(
-        "--split-input-file",
-        nargs="?",
-        const=SPLIT_MARKER,
-        metavar="MARKER",
-        help=f"check the parts between markers ('{SPLIT_MARKER}') one by one",
-    )
-    parser.add_argument(
-        "--function",
-        action="append",
-        default=[],
-        type=lambda name: name.removeprefix("@"),
-        metavar="NAME",
-        help="check this function; may be repeated (default: every public one)",
-    )
+    parser.add_split_argument()
+    parser.add_function_argument("check this function; may be repeated (default: every public one)")
 
     inputs = parser.add_argument_group("inputs")
     inputs.add_argument(
         "--size",
-        type=_at_least(0),
+        type=number(0, _LARGEST_NUMBER),
         default=Settings.size,
         metavar="N",
         help="every dynamic size and integer argument (default: %(default)s)",
@@ -54,7 +39,11 @@ def make_parser() -> ArgumentParser:
         help="the shape of one memref, as in 0=4x7, or the value of one scalar, as in 2=0.5",
     )
     inputs.add_argument(
-        "--seed", type=_at_least(0), default=Settings.seed, metavar="N", help="default: %(default)s"
+        "--seed",
+        type=number(0, _LARGEST_NUMBER),
+        default=Settings.seed,
+        metavar="N",
+        help="default: %(default)s",
     )
 
     running = parser.add_argument_group("running")
@@ -71,7 +60,7 @@ def make_parser() -> ArgumentParser:
     )
     running.add_argument(
         "--timeout",
-        type=_at_least(1),
+        type=number(1, _LARGEST_NUMBER),
         default=Settings.timeout,
         metavar="SECONDS",
         help="for each run, compiling included (default: %(default)s)",
@@ -89,15 +78,6 @@ def read_settings(arguments: Namespace) -> Settings:
         dry=arguments.dry,
         timeout=arguments.timeout,
     )
-
-
-def _at_least(lowest: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if text.isdecimal() and lowest <= int(text) <= _LARGEST_NUMBER:
-            return int(text)
-        raise ArgumentTypeError(f"'{text}' is not a number from {lowest} to {_LARGEST_NUMBER}")
-
-    return parse
 
 
 def _argument(text: str) -> tuple[int, str]:

@@ -1,5 +1,6 @@
 """`memopt-opt`: mlir-opt, with the memory passes among upstream's."""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -12,19 +13,21 @@ from mlir_memopt.cli.diagnostics import print_diagnostic
 from mlir_memopt.cli.instruments import IRPrinter, PassFilter, Timer
 from mlir_memopt.cli.opt_arguments import PRINT_KEYWORDS, make_parser
 from mlir_memopt.cli.output import Output, open_output
-from mlir_memopt.cli.parsing import parse_module
+from mlir_memopt.cli.parsing import do_without_dialect_classes, parse_module
 from mlir_memopt.cli.pipelines import MODULE, read_pipeline
 from mlir_memopt.cli.source import Source, read_source
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.pipeline.runner import Instrument, Runner
-from mlir_memopt.pipeline.steps import NestedSteps, Step, is_native
+from mlir_memopt.pipeline.steps import NestedSteps, Step, is_bundled, is_native
 
 _VERIFY: dict[bool | None, Literal["each", "runs", "never"]] = {
     True: "each",
     None: "runs",
     False: "never",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
+"""Freeing a large snapshot just before the exit would add a tenth to the time."""
 
 
 def main() -> None:
@@ -32,6 +35,7 @@ def main() -> None:
 
 
 def _opt() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     parser = make_parser()
     arguments = parser.read(passes=True)
     if arguments.list_passes:
@@ -45,6 +49,8 @@ def _opt() -> None:
     steps = read_pipeline(parser, arguments)
     if arguments.dump_pass_pipeline:
         print(NestedSteps(MODULE, steps), file=sys.stderr)
+    if all(map(is_bundled, steps)):
+        do_without_dialect_classes()
     source = read_source(arguments.file)
     with open_output(arguments.output) as output:
         _Driver(arguments, steps, output).process_file(source)
@@ -64,11 +70,10 @@ class _Driver:
             self.instruments.append(self.timer)
 
     def process_file(self, source: Source) -> None:
-        marker = self.arguments.split_input_file
-        parts = source.split(os.fsencode(marker)) if marker and not source.is_bytecode else [source]
         succeeded = True
-        for index, part in enumerate(parts):
+        for index, part in enumerate(source.split(self.arguments.split_input_file)):
             if index:
+                gc.collect()  # A part's snapshot holds on to its whole context.
                 self.output.write(os.fsencode(f"{self.arguments.output_split_marker}\n"))
             if self.arguments.verify_diagnostics:
                 succeeded &= self._meets_expectations(part)

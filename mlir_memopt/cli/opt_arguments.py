@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from mlir_memopt.cli.arguments import ArgumentParser
+from mlir_memopt.cli.arguments import SPLIT_MARKER, ArgumentParser, number
 from mlir_memopt.cli.pipelines import add_pipeline_argument
 from mlir_memopt.pipeline.options import parse_bool
-
-SPLIT_MARKER = "// -----"
 
 PRINT_SWITCHES = {
     "--mlir-print-op-generic": ("print_generic_op_form", "print ops in the generic form"),
@@ -42,6 +40,7 @@ def make_parser() -> ArgumentParser:
     parser.add_argument("file", nargs="?", default="-", help="text or bytecode (default: stdin)")
     parser.add_argument("-o", dest="output", default="-", metavar="FILE", help="default: stdout")
     parser.add_input_arguments()
+    parser.add_split_argument()
     add_pipeline_argument(parser)
 
     def section(title: str, switches: dict[str, str]) -> Any:
@@ -71,13 +70,6 @@ def make_parser() -> ArgumentParser:
 
     group = section("testing", {})
     group.add_argument(
-        "--split-input-file",
-        nargs="?",
-        const=SPLIT_MARKER,
-        metavar="MARKER",
-        help=f"process the parts between markers ('{SPLIT_MARKER}') one by one",
-    )
-    group.add_argument(
         "--output-split-marker",
         default=SPLIT_MARKER,
         metavar="MARKER",
@@ -92,11 +84,13 @@ def make_parser() -> ArgumentParser:
     )
 
     group = section("output", {"--emit-bytecode": "write bytecode"})
-    group.add_argument("--emit-bytecode-version", type=count, metavar="N", help="for older readers")
+    group.add_argument(
+        "--emit-bytecode-version", type=number(), metavar="N", help="for older readers"
+    )
     for flag, (keyword, help) in PRINT_SWITCHES.items():
         group.add_argument(flag, dest=keyword, action="store_true", help=help)
     for flag, (keyword, help) in PRINT_LIMITS.items():
-        group.add_argument(flag, dest=keyword, type=count, metavar="N", help=help)
+        group.add_argument(flag, dest=keyword, type=number(), metavar="N", help=help)
 
     group = section(
         "printing the IR between passes",
@@ -120,12 +114,6 @@ def make_parser() -> ArgumentParser:
     return parser
 
 
-# argparse names these two in its messages: "invalid count value: 'x'".
 def boolean(text: str) -> bool:
+    """Named for argparse's message: "invalid boolean value: 'x'"."""
     return parse_bool(text)
-
-
-def count(text: str) -> int:
-    if not 0 <= int(text) < 2**63:
-        raise ValueError(text)
-    return int(text)

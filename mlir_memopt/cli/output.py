@@ -1,15 +1,15 @@
-"""A command's output: a file is replaced whole, or not at all."""
+"""A command's output: a file or standard output, for Python or a native printer."""
 
 import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from mlir_memopt.cli import command
-from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.files import cannot_write, naming_failures, open_file, open_stream
 
 _STDOUT_NAME = "<stdout>"
 _BLOCK_BYTES = 2**16
@@ -23,7 +23,7 @@ class Output:
         self._file = file
 
     def write(self, data: str | bytes) -> None:
-        with _naming_failures(self.name):
+        with naming_failures(self.name):
             self._file.write(data.encode() if isinstance(data, str) else data)
             self._file.flush()
 
@@ -46,7 +46,7 @@ class Output:
             os.close(writer)
             code = os.waitstatus_to_exitcode(os.waitpid(pump, 0)[1])
         if code:
-            raise _cannot_write(self.name, os.strerror(code if code > 0 else errno.EINTR))
+            raise cannot_write(self.name, os.strerror(code if code > 0 else errno.EINTR))
 
     def _copy_from(self, pipe: int) -> int:
         """Returns the `errno` of a failed write, or zero. Reads to the end either way."""
@@ -67,59 +67,11 @@ class Output:
 def open_output(path: str | Path) -> Iterator[Output]:
     """Write to `path`, or standard output for `-`. On an exception an existing file stays as is."""
     name = str(path)
+    opened: AbstractContextManager[BinaryIO]
     if name == "-":
         sys.stdout.flush()
-        opened = _stream(1)
-        name = _STDOUT_NAME
+        name, opened = _STDOUT_NAME, open_stream(1)
     else:
-        with _naming_failures(name):
-            is_special = Path(path).exists() and not Path(path).is_file()
-        is_stream = is_special or name.startswith(("/dev/std", "/dev/fd/"))
-        opened = _stream(name) if is_stream else _replacement(name)
+        opened = open_file(name, command.remove_at_exit)
     with opened as file:
         yield Output(name, file)
-
-
-@contextmanager
-def _stream(target: str | int) -> Iterator[BinaryIO]:
-    with _naming_failures(str(target)):
-        file = open(target, "ab", closefd=isinstance(target, str))  # noqa: SIM115
-    try:
-        yield file
-    finally:
-        with suppress(OSError):  # Each write is flushed, so this would repeat a reported failure.
-            file.close()
-
-
-@contextmanager
-def _replacement(name: str) -> Iterator[BinaryIO]:
-    target = Path(os.path.realpath(name))
-    draft = target.with_name(f".memopt-{os.urandom(6).hex()}.tmp")
-    command.remove_at_exit(draft)
-    with _naming_failures(name):
-        if target.exists():
-            target.open("ab").close()  # A rename would get past a read-only file.
-        file = draft.open("xb")
-    try:
-        yield file
-        with _naming_failures(name):
-            file.close()
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-    finally:
-        with suppress(OSError):
-            file.close()
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _naming_failures(name: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise _cannot_write(name, error.strerror) from None
-
-
-def _cannot_write(name: str, reason: str | None) -> MemoptError:
-    return MemoptError(f"cannot write '{name}': {reason}")

@@ -75,6 +75,11 @@ def load_ir() -> Any:
         del sys.modules["numpy"]
 
 
+def do_without_dialect_classes() -> None:
+    """Keep new ops from importing their Python classes, which takes 0.1 s for linalg alone."""
+    import_module("mlir._mlir_libs._mlir").globals.dialect_search_modules = []
+
+
 def _advice(error: Diagnostic, source: Source) -> tuple[Diagnostic, ...]:
     if _UNKNOWN_DIALECT.search(error.message):
         advice = f"{_GENERIC_FORM}, and pass --allow-unregistered-dialect"

@@ -9,10 +9,11 @@ from pathlib import Path
 from mlir_memopt.bindings import Bindings, Handle
 from mlir_memopt.cli import command
 from mlir_memopt.cli.diagnostics import print_diagnostic
-from mlir_memopt.cli.files import open_output, parse_module, read_source
-from mlir_memopt.cli.parsing import load_ir
+from mlir_memopt.cli.output import open_output
+from mlir_memopt.cli.parsing import load_ir, parse_module
 from mlir_memopt.cli.pipelines import MODULE
 from mlir_memopt.cli.report_arguments import make_parser
+from mlir_memopt.cli.source import read_source
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.pipeline.runner import Runner
 from mlir_memopt.pipeline.spelling import did_you_mean

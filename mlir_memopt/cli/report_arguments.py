@@ -3,13 +3,13 @@
 from argparse import ArgumentTypeError
 from typing import get_args
 
-from mlir_memopt.cli.arguments import ArgumentParser
+from mlir_memopt.cli.arguments import ArgumentParser, number
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.report.places import Grouping
 from mlir_memopt.report.tables import DEFAULT_ROWS
 from mlir_memopt.units import parse_bytes
 
-_LARGEST_NUMBER = 2**63 - 1
+_natural = number()
 
 
 def make_parser() -> ArgumentParser:
@@ -24,14 +24,7 @@ def make_parser() -> ArgumentParser:
         metavar="OPTIONS",
         help="show before and after --memopt-pipeline; --optimize=arena=global gives it options",
     )
-    parser.add_argument(
-        "--function",
-        action="append",
-        default=[],
-        type=lambda name: name.removeprefix("@"),
-        metavar="NAME",
-        help="report only this function; may be repeated",
-    )
+    parser.add_function_argument("report only this function; may be repeated")
 
     shapes = parser.add_argument_group("dynamic sizes, which are formulas unless given")
     shapes.add_argument(
@@ -81,12 +74,6 @@ def make_parser() -> ArgumentParser:
     )
     gates.add_argument("--baseline", metavar="FILE", help="show what grew since this JSON report")
     return parser
-
-
-def _natural(text: str) -> int:
-    if text.isdecimal() and int(text) <= _LARGEST_NUMBER:
-        return int(text)
-    raise ArgumentTypeError(f"'{text}' is not a number from 0 to {_LARGEST_NUMBER}")
 
 
 def _argument(text: str) -> tuple[int, list[int]]:

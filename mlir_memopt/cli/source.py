@@ -42,8 +42,11 @@ class Source:
     def is_bytecode(self) -> bool:
         return os.pread(self.file.fileno(), len(_BYTECODE_MAGIC), 0) == _BYTECODE_MAGIC
 
-    def split(self, marker: bytes) -> Iterator["Source"]:
+    def split(self, marker: str | None) -> Iterable["Source"]:
         """The parts between markers, each padded to keep its line and column numbers."""
+        return self._parts(os.fsencode(marker)) if marker and not self.is_bytecode else [self]
+
+    def _parts(self, marker: bytes) -> Iterator["Source"]:
         with self.mapped() as data:
             start = 0
             newlines = 0

@@ -63,6 +63,13 @@ def is_native(step: Step) -> bool:
     return isinstance(step, NativeStep)
 
 
+def is_bundled(step: Step) -> bool:
+    """Whether all of `step` is upstream's or this package's."""
+    if isinstance(step, NestedSteps):
+        return all(map(is_bundled, step.steps))
+    return isinstance(step, NativeStep) or step.invocation.name in BUILT_IN
+
+
 def resolve(elements: Iterable[Element], anchor: str, bindings: Bindings) -> tuple[Step, ...]:
     """The steps to run on an op called `anchor`.
 

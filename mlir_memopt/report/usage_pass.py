@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar
 
-from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.diagnostics import Diagnostic
+from mlir_memopt.files import naming_failures, open_file
 from mlir_memopt.passes.base import Pass, option
 from mlir_memopt.passes.session import Session
 from mlir_memopt.report.amounts import ZERO, Amount
@@ -25,7 +25,9 @@ class Usage(Pass):
     def apply(self, session: Session) -> None:
         report = analyze(session.operation)
         if self.json is not None:
-            _write(Path(self.json), report.to_json())
+            with open_file(self.json) as file, naming_failures(self.json):
+                file.write(report.to_json().encode())
+                file.flush()
         if self.remarks:
             for function in report.functions:
                 for remark in _remarks(function):
@@ -52,19 +54,3 @@ def _spell(amount: Amount) -> str:
     if amount.value is None and amount.formula is None:
         return f"unknown: {amount.reason}"
     return f"{amount.formula or amount.value} bytes"
-
-
-def _write(path: Path, text: str) -> None:
-    """A file that is there stays whole if the disk is full."""
-    try:
-        if path.exists() and not path.is_file():
-            path.write_text(text, "utf-8")
-            return
-        draft = path.resolve().with_name(f".{path.name}.tmp")
-        try:
-            draft.write_text(text, "utf-8")
-            draft.replace(path.resolve())
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise MemoptError(f"cannot write '{path}': {error.strerror}") from None
