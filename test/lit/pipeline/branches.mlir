@@ -1,9 +1,13 @@
 // Upstream's deallocation aborts on tensors that outlive different blocks, so they are refused.
 
-// RUN: not memopt-opt %s --memopt-pipeline 2>&1 | FileCheck %s
-// RUN: not memopt-report %s 2>&1 | FileCheck %s
-// RUN: memopt-opt %s --lift-cf-to-scf -o %t && memopt-check %t
+// RUN: split-file %s %t --leading-lines
+// RUN: not memopt-opt %t/two.mlir --memopt-pipeline 2>&1 | FileCheck %s
+// RUN: not memopt-report %t/two.mlir 2>&1 | FileCheck %s
+// RUN: memopt-opt %t/two.mlir --lift-cf-to-scf -o %t/lifted.mlir && memopt-check %t/lifted.mlir
+// RUN: memopt-opt %t/one.mlir --memopt-pipeline | FileCheck %s --check-prefix=ONE
+// RUN: memopt-check %t/one.mlir
 
+//--- two.mlir
 func.func @main(%c: i1, %d: i1, %x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
   %first = tensor.empty() : tensor<8xf32>
   %a = linalg.exp ins(%x : tensor<8xf32>) outs(%first : tensor<8xf32>) -> tensor<8xf32>
@@ -19,4 +23,19 @@ func.func @main(%c: i1, %d: i1, %x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf
   return %b, %a : tensor<8xf32>, tensor<8xf32>
 ^right:
   return %a, %a : tensor<8xf32>, tensor<8xf32>
+}
+
+//--- one.mlir
+// Those of one block may outlive it, and the signature need not show that there are any.
+// ONE:     func.func @branches
+// ONE-NOT:   tensor<
+func.func @branches(%c: i1, %x: f32) -> f32 {
+  %pair = tensor.from_elements %x, %x : tensor<2xf32>
+  %one = arith.index_castui %c : i1 to index
+  cf.cond_br %c, ^left, ^right
+^left:
+  %a = tensor.extract %pair[%one] : tensor<2xf32>
+  return %a : f32
+^right:
+  return %x : f32
 }

@@ -23,17 +23,3 @@ func.func @main(%x: tensor<67x16xf32>, %up: tensor<16x128xf32>, %down: tensor<12
       outs(%narrow_zeros : tensor<67x16xf32>) -> tensor<67x16xf32> loc("model.py":4:1)
   return %y : tensor<67x16xf32>
 }
-
-// A tensor may outlive its block, and the signature need not show that there are any.
-// CHECK:     func.func @branches
-// CHECK-NOT:   tensor<
-func.func @branches(%c: i1, %x: f32) -> f32 {
-  %pair = tensor.from_elements %x, %x : tensor<2xf32>
-  %one = arith.index_castui %c : i1 to index
-  cf.cond_br %c, ^left, ^right
-^left:
-  %a = tensor.extract %pair[%one] : tensor<2xf32>
-  return %a : f32
-^right:
-  return %x : f32
-}
