@@ -28,13 +28,17 @@ class Polynomial:
         self.terms = terms
 
     def __add__(self, other: "Size") -> "Size":
+        if isinstance(other, int) and not other:
+            return self
         return _collect([*self.terms.items(), *terms_of(other).items()])
 
     def __mul__(self, other: "Size") -> "Size":
+        if isinstance(other, int):
+            return other and Polynomial({m: a * other for m, a in self.terms.items()})
         return _collect(
             (tuple(sorted(left + right)), a * b)
             for left, a in self.terms.items()
-            for right, b in terms_of(other).items()
+            for right, b in other.terms.items()
         )
 
     __radd__ = __add__
@@ -96,10 +100,14 @@ def product(sizes: Iterable[Size]) -> Size:
 
 
 def total(sizes: Iterable[Size]) -> Size:
-    result: Size = 0
+    number = 0
+    terms: list[tuple[Monomial, int]] = []
     for size in sizes:
-        result = result + size
-    return result
+        if isinstance(size, int):
+            number += size
+        else:
+            terms += size.terms.items()
+    return _collect([((), number), *terms]) if terms else number
 
 
 def substitute(size: Size, meaning: Callable[[Symbol], Size]) -> Size:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
@@ -43,9 +45,9 @@ class Timeline:
 
     def live_near(self, place: int, reach: int) -> list[Buffer]:
         """The buffers that are live at `place` and used within `reach` of it, largest first."""
-        near = filter(None, self.steps[max(0, place - reach) : place + reach])
-        buffers = dict.fromkeys(buffer for step in near for buffer in step.keeps)
-        live = [b for b in buffers if self.spans[b][0] <= place <= self.spans[b][1]]
+        near, spans = filter(None, self.steps[max(0, place - reach) : place + reach]), self.spans
+        buffers = dict.fromkeys(chain.from_iterable(map(attrgetter("keeps"), near)))
+        live = [b for b in buffers if spans[b][0] <= place <= spans[b][1]]
         return sorted(live, key=lambda buffer: -buffer.weight)
 
     def gather(self, group: Collection[Step]) -> Gathering | Obstacle:

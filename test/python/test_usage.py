@@ -42,6 +42,19 @@ def test_the_global_arena_of_a_callee_counts_even_if_its_call_never_runs():
     assert report(planned).peak_bytes == 32
 
 
+@pytest.mark.parametrize("between", ["", "cf.br ^b{n}\n^b{n}:"], ids=["ops", "blocks"])
+@pytest.mark.parametrize("free", ["", "memref.dealloc %a{n} : memref<?xi8>"], ids=["kept", "freed"])
+def test_a_formula_does_not_grow_with_the_function(free, between):
+    def peak(count):
+        step = f"%a{{n}} = memref.alloc(%n{{n}}) : memref<?xi8>\n{free}\n{between}"
+        body = "\n".join(step.format(n=n) for n in range(count))
+        return report(main(body, ", ".join(f"%n{n}: index" for n in range(count)))).peak
+
+    assert peak(2).formula == ("max(arg0, arg1)" if free else "arg0 + arg1")
+    assert peak(300).formula is None
+    assert "too intricate" in peak(300).reason
+
+
 EXACT = {
     "padding": main("""
         %a = memref.alloc() {alignment = 256} : memref<3xf32>

@@ -1,13 +1,13 @@
 """The registers that one thread needs for its share of a function's vectors."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 from math import prod
 
 from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.model.flow import forwarded
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.spans import stack_up
 
 THREAD_SHAPE = "memopt.thread_shape"
 _REGISTER_BITS = 32
@@ -29,12 +29,8 @@ def register_usage(function: Function) -> RegisterUsage | None:
     if not registers:
         return None
     # Entry p + 1 is what is live after position p, so a result may take a dying operand's place.
-    changes = [0] * (len(function.ops) + 1)
-    for value, count in registers.items():
-        changes[value.position + 1] += count
-        if (last := _last_needed(value)) + 1 < len(changes):
-            changes[last + 1] -= count
-    live = list(accumulate(changes))
+    spans = ((v.position + 1, _last_needed(v), count) for v, count in registers.items())
+    live = stack_up(spans, len(function.ops) + 1)
     by_op = {
         op: max(live[op.start], live[op.end + 1])
         for op in function.ops

@@ -38,8 +38,9 @@ class Unknowns:
 
     def tamed(self, size: Size, op: Op) -> Size:
         """`size`, or an unknown in place of a monstrous one."""
-        if _is_tame(size):
-            return size
+        return size if is_tame(size) else self.too_intricate(op)
+
+    def too_intricate(self, op: Op) -> Size:
         return self.because(op, "the figure is too large or too intricate to work out")
 
     def find(self, size: Size, function: Function) -> Doubt | None:
@@ -89,7 +90,7 @@ class Limits:
     def _of(self, symbol: Symbol, is_upper: bool) -> Size:
         if (symbol, is_upper) not in self._extremes:
             found = self._find(symbol, is_upper) if symbol.value_id >= 0 else None
-            if found is None or not _is_tame(found):
+            if found is None or not is_tame(found):
                 found = variable(symbol)
             self._extremes[symbol, is_upper] = found
         return self._extremes[symbol, is_upper]
@@ -128,8 +129,10 @@ def floor(sizes: Iterable[Size]) -> Size:
     return -ceiling(-size for size in sizes)
 
 
-def _is_tame(size: Size) -> bool:
-    terms = terms_of(size)
+def is_tame(size: Size) -> bool:
+    if isinstance(size, int):
+        return abs(size) < _LARGEST_FACTOR
+    terms = size.terms
     return len(terms) <= _MOST_TERMS and all(
         len(monomial) <= _HIGHEST_DEGREE and abs(factor) < _LARGEST_FACTOR
         for monomial, factor in terms.items()

@@ -14,6 +14,7 @@ from mlir_memopt.analysis.usage.replay import Holdings, Timeline
 from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, estimate, total
+from mlir_memopt.model.spans import stack_up
 
 _HEAP = Measure()
 _STACK = Measure(Origin.STACK)
@@ -276,12 +277,7 @@ class FunctionUsage:
         start = peak_op.start if peak_op else 0
         later = self.timeline[bisect_right(self.timeline, start, key=lambda step: step[0]) :]
         end = later[0][0] if later else self._op_count
-        changes = [0] * (self._op_count + 1)
-        for slot in slots:
-            changes[slot.first] += estimate(slot.bytes)
-            changes[slot.last + 1] -= estimate(slot.bytes)
-        level = 0
-        loads = [level := level + change for change in changes]
+        loads = stack_up(((s.first, s.last, estimate(s.bytes)) for s in slots), self._op_count)
         fullest = max(range(start, end), key=loads.__getitem__)
         for slot in slots:
             if slot.arena and slot.first <= fullest <= slot.last:

@@ -17,7 +17,7 @@ from mlir_memopt.analysis.usage.events import (
     Repeat,
     Scope,
 )
-from mlir_memopt.analysis.usage.formulas import Doubt, Unknowns, ceiling, floor
+from mlir_memopt.analysis.usage.formulas import Doubt, Unknowns, ceiling, floor, is_tame
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, at_most, estimate, terms_of
@@ -79,19 +79,27 @@ class Simulation:
         self.effect = self._sequence(body)
 
     def _sequence(self, events: list[Event], outer: Event | None = None, part: int = 0) -> Effect:
+        effects = {event: self._effect(event) for event in events}
+        self.nets.update((event, effect.net) for event, effect in effects.items())
         level: Size = 0
         doubt = None
         peaks: list[Peak] = []
-        for event in events:
-            effect = self._effect(event)
-            self.nets[event] = effect.net
+        for event, effect in effects.items():
             for peak in effect.peaks:
                 _admit(peaks, Peak(level + peak.level, doubt or peak.doubt, peak.path))
             level += effect.net
             doubt = doubt or effect.doubt
+            if not _are_tame(level, peaks):
+                level, peaks = self._give_up(event)
+                break
         if outer:
             peaks = [peak._replace(path=Step(outer, part, peak.path)) for peak in peaks]
         return Effect(level, doubt, peaks)
+
+    def _give_up(self, event: Event) -> tuple[Size, list[Peak]]:
+        """A level and peaks in place of formulas that would grow with the function."""
+        unknown = self._unknowns.too_intricate(event.op)
+        return unknown, [Peak(unknown, None, Step(event))]
 
     def _effect(self, event: Event) -> Effect:
         match event:
@@ -166,7 +174,7 @@ class Simulation:
         doubt, growth = None, None
         longest = Doubt(graph.op, "the worst path through the blocks is counted")
         ends = [index for index, targets in enumerate(graph.successors) if not targets]
-        is_sure = True
+        is_sure, has_given_up = True, False
         for index, events in enumerate(graph.blocks):
             level = ceiling(level for level, _ in arrivals[index])
             entries.append((level, max(arrivals[index], key=lambda each: estimate(each[0]))[1]))
@@ -176,8 +184,10 @@ class Simulation:
                 _admit(peaks, Peak(level + peak.level, doubt or peak.doubt or unsure, peak.path))
             doubt = doubt or block.doubt or (unsure if block.net else None)
             level += block.net
+            if has_given_up := has_given_up or not _are_tame(level, peaks):
+                level, peaks = self._give_up(graph)
             is_sure = is_sure and graph.successors[index] == [index + 1]
-            exits += [level] * (index in ends)
+            exits += [] if graph.successors[index] else [level]
             for target in graph.successors[index]:
                 if target > index:
                     arrivals[target].append((level, index))
@@ -194,6 +204,11 @@ def least(weights: Sequence[Weight], differ: Doubt) -> Weight:
     if len({weight.bytes for weight in weights}) > 1:
         return Weight(floor(weight.bytes for weight in weights), differ)
     return max(weights, key=lambda weight: weight.doubt is not None, default=Weight())
+
+
+def _are_tame(level: Size, peaks: list[Peak]) -> bool:
+    """Earlier peaks were checked when they were the last."""
+    return is_tame(level) and (not peaks or is_tame(peaks[-1].level))
 
 
 def _highest(candidates: Iterable[Peak]) -> list[Peak]:
