@@ -4,6 +4,7 @@ from mlir import ir
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.execution.nested_loops import serialize_nested_loops
 from mlir_memopt.execution.preparation import has_identity_layout
 from mlir_memopt.execution.upstream import OpsByName, ops_by_name, run_passes
 from mlir_memopt.model.locations import read_location
@@ -17,7 +18,7 @@ _TO_LOOPS = (
     "convert-linalg-to-loops",
     "scf-forall-to-parallel",
 )
-_TO_TASKS = ("lower-affine", "async-parallel-for{num-workers=4 min-task-size=1}")
+_TO_TASKS = "async-parallel-for{num-workers=4 min-task-size=1}"
 _TO_ASYNC_RUNTIME = (
     "async-to-async-runtime",
     "async-runtime-ref-counting",
@@ -46,9 +47,7 @@ def needs_async_runtime(ops: OpsByName, threads: bool) -> bool:
 def lower(module: Handle, threads: bool) -> None:
     ops = ops_by_name(module)
     _erase_memory_spaces(ops)
-    passes = list(_TO_LOOPS)
-    if threads:
-        passes += _TO_TASKS
+    passes = [] if threads else list(_TO_LOOPS)
     if needs_async_runtime(ops, threads):
         passes += _TO_ASYNC_RUNTIME
     if _uses_dialect(ops, "vector"):
@@ -56,6 +55,10 @@ def lower(module: Handle, threads: bool) -> None:
     passes += _TO_ADDRESSES
     if not all(has_identity_layout(op.result.type) for op in ops["memref.alloc"]):
         passes += ["normalize-memrefs", *_TO_ADDRESSES]
+    if threads:
+        run_passes(module, *_TO_LOOPS, "lower-affine")
+        serialize_nested_loops(ops_by_name(module))
+        run_passes(module, _TO_TASKS)
     run_passes(module, *passes)
     _widen_narrow_accesses(ops_by_name(module))
     run_passes(module, *_TO_LLVM)

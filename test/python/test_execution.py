@@ -283,6 +283,21 @@ def test_threads_and_optimization_change_no_result(run, settings):
     assert plain.mallocs == other.mallocs == 64
 
 
+def test_nested_parallel_loops_do_not_use_up_the_threads(run):
+    cube = "memref<64x3x2xi64>"
+    loop = f"""scf.forall (%j, %k) in (3, 2) {{
+        %sum = affine.apply affine_map<()[i, j, k] -> (100 * i + 10 * j + k)>()[%i, %j, %k]
+        %value = arith.index_cast %sum : index to i64
+        memref.store %value, %out[%i, %j, %k] : {cube} }}"""
+    arguments, signature = f"(%out: {cube}, %i: index)", f"(%out, %i) : ({cube}, index) -> ()"
+    callees = f"""
+      func.func private @inner{arguments} {{ {loop} return }}
+      func.func private @outer{arguments} {{ call @inner{signature} return }}"""
+    for nested in (loop, f"func.call @outer{signature}"):
+        text = callees + main(f"scf.forall (%i) in (64) {{ {nested} }} return", f"(%out: {cube})")
+        assert differences(run(text), run(text, threads=True, timeout=20)) == []
+
+
 def test_threads_are_real(run):
     body = """
       scf.parallel (%i) = (%c0) to (%c4) step (%c1) {

@@ -187,6 +187,7 @@ def region(b):
 
 def parallel(b):
     """Iterations with private scratch, each of which adds what it finds to its own element."""
+    b.module.features.add("parallel")
     count, counter = b.choices.integer(2, 5), b.name()
     cells = linalg.fill(b, b.allocate((count,), "f32"))
     bounds = f"({b.constant(0)}) to ({b.constant(count)}) step ({b.constant(1)})"

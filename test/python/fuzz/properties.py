@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from fuzz.pass_lists import with_budget
@@ -99,7 +99,18 @@ class _Trial:
             self._fail("higher peak", f"{self.before.peak} bytes became {after.peak}")
         self._check_report(rewritten, after)
         changed = rewritten.text != self.text
+        if changed and "parallel" in self.program.features:
+            self._check_on_threads(rewritten.text)
         return "changed the program" if changed else "changed nothing", rewritten.rewrites
+
+    def _check_on_threads(self, text):
+        """Iterations that were given the same scratch only collide if they run together."""
+        try:
+            run = self.sandbox.measure(text, "main", replace(self.settings, threads=True))
+        except MemoptError as error:
+            self._fail("output does not run on threads", error.diagnostic.message)
+        if problems := regressions(self.before, run) + differences(self.before, run):
+            self._fail("race", "; ".join(problems))
 
     def _peak_limit(self):
         peak = self.before.peak

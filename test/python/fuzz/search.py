@@ -1,6 +1,7 @@
 """Drives Hypothesis over programs and pass lists."""
 
 import time
+import warnings
 
 import hypothesis
 from hypothesis import HealthCheck, Phase
@@ -43,7 +44,8 @@ def for_random(strategy, test, seed, count, shrink=True):
             has_failed = True
             raise
 
-    run()
+    with warnings.catch_warnings(action="ignore", category=hypothesis.errors.HypothesisWarning):
+        run()  # It warns that a failing program is long to print.
 
 
 def search(names, seed, count, shrink_seconds, known=()):
