@@ -36,6 +36,7 @@ class Buffer:
         "is_exposed",
         "origin",
         "pinned",
+        "release",
         "returned",
         "tangled",
         "value",
@@ -58,6 +59,8 @@ class Buffer:
         """The positions, in order, at which the contents may change, or a pinned one be freed."""
         self.escape: Op | None = None
         self.returned: Op | None = None
+        self.release: Op | None = None
+        """Of a heap buffer, the op after which its bytes no longer count."""
         self.is_constant = False
         self.is_exposed = False
         """Other exposed buffers may overlap it, and any fence may read or write it."""

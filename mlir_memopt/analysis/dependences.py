@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Access, Buffer
-from mlir_memopt.analysis.lifetimes import levels, lifetime, step_of
+from mlir_memopt.analysis.lifetimes import counted_lifetime, levels, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Block, Op, Value
@@ -70,7 +70,7 @@ class Dependences:
         function, spans = self.memory.function, []
         ranks = {op: rank for rank, op in enumerate(block.ops)}
         for buffer in self.local[block]:
-            first, last = lifetime(buffer, function)
+            first, last = counted_lifetime(buffer, function)
             ends = [step_of(block, function.ops[p]) for p in (first, min(last, block.end))]
             spans.append((ranks[ends[0]], ranks[ends[1]], buffer.weight))
             users = () if buffer.pinned else [step_of(block, a.op) for a in buffer.accesses]

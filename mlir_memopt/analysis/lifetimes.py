@@ -42,24 +42,28 @@ def first_and_last(buffer: Buffer) -> tuple[Op, Op]:
 
 
 def lifetime(buffer: Buffer, function: Function) -> Lifetime:
-    """For a managed buffer, as short as it can be. For any other, as it is written."""
+    """For a managed buffer, as short as it can be. Any other may be needed to the end."""
     if buffer.pinned is None:
         first, last = first_and_last(buffer)
         return Lifetime(first.start, last.end)
-    return written_lifetime(buffer, function)
+    return Lifetime(buffer.op.start, len(function.ops) - 1)
 
 
 def written_lifetime(buffer: Buffer, function: Function) -> Lifetime:
-    """From the allocation to the free, or to the end if there is no plain one."""
-    if len(buffer.frees) == 1 and buffer.frees[0].block is buffer.home and not buffer.returned:
-        return Lifetime(buffer.op.start, max(buffer.op.end, buffer.frees[0].end))
-    return Lifetime(buffer.op.start, len(function.ops) - 1)
+    """From the allocation to its release, if any. For counting bytes: it proves nothing."""
+    end = buffer.release.end if buffer.release else len(function.ops) - 1
+    return Lifetime(buffer.op.start, max(buffer.op.end, end))
+
+
+def counted_lifetime(buffer: Buffer, function: Function) -> Lifetime:
+    """How long a buffer counts towards the peak once the passes are done."""
+    return (written_lifetime if buffer.pinned else lifetime)(buffer, function)
 
 
 def levels(
     program: Program,
     memory: Memory,
-    span: Callable[[Buffer, Function], Lifetime] = lifetime,
+    span: Callable[[Buffer, Function], Lifetime] = counted_lifetime,
     weigh: Callable[[Buffer], int] = attrgetter("weight"),
 ) -> list[int]:
     """Estimated live heap bytes at each position, callees' peaks included."""

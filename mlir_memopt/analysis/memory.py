@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mlir_memopt.analysis.buffers import DONATE, Access, Buffer, Origin, Summary, position_of
 from mlir_memopt.analysis.kernels import Kernel, Kernels
-from mlir_memopt.analysis.ownership import classify, find_shared
+from mlir_memopt.analysis.ownership import classify, find_shared, match_releases
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.analysis.tracing import Trace
 from mlir_memopt.analysis.windows import Window, Windows
@@ -53,6 +53,7 @@ class Memory:
             if buffer.pinned and buffer.frees:
                 buffer.writes = sorted(buffer.writes + [free.start for free in buffer.frees])
         self.heap = [buffer for buffer in self.buffers if buffer.origin is Origin.HEAP]
+        match_releases(self.heap)
         self.managed = [buffer for buffer in self.heap if buffer.pinned is None]
         """The allocations whose lifetime is known and ours to change."""
 

@@ -90,6 +90,26 @@ def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows:
     buffer.tangled = pinned or tangled
 
 
+def match_releases(heap: list[Buffer]) -> None:
+    """Set `release`. A free or return that may be of several buffers counts for the latest one.
+
+    So the generations that a loop hands on, or the buffers that the arms of a branch yield, are
+    not all counted to the end.
+    """
+    taken: set[tuple[Op, int]] = set()
+    for buffer in reversed(heap):
+        if not buffer.pinned:
+            buffer.release = buffer.returned or (buffer.frees[0] if buffer.frees else None)
+            continue
+        ends = [(free, 0) for free in buffer.frees]
+        ends += [(a.op, a.operand) for a in buffer.accesses if a.op.kind is Kind.RETURN]
+        if open_ends := [end for end in ends if end not in taken and end[0].end > buffer.op.end]:
+            taken.add(end := max(open_ends, key=lambda end: end[0].end))
+            buffer.release = end[0]
+        elif ends:
+            buffer.release = buffer.home.last
+
+
 def _why_unusual(buffer: Buffer) -> str | None:
     op, memref = buffer.op, buffer.type
     if buffer.escape:

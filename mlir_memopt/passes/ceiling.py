@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import add
 
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.lifetimes import levels, lifetime, written_lifetime
+from mlir_memopt.analysis.lifetimes import counted_lifetime, levels, written_lifetime
 from mlir_memopt.model.sizes import Size, estimate
 from mlir_memopt.model.spans import highest, stack_up
 from mlir_memopt.passes.arenas import Arena
@@ -76,7 +76,7 @@ class Ceiling:
 
     def _measure(self, scale: _Scale, as_written: bool) -> list[int]:
         program, memory = self._rewriter.program, self._rewriter.memory
-        span = written_lifetime if as_written else lifetime
+        span = written_lifetime if as_written else counted_lifetime
         return levels(program, memory, span, lambda buffer: _weigh(buffer, scale))
 
     def _peak_with(self, arena: Arena) -> int:
@@ -88,7 +88,7 @@ class Ceiling:
         """The positions that the arena changes, and the levels there once it is in place."""
         function, scope = self._rewriter.function, arena.scope
         end = len(function.ops) - 1 if scope is function.entry else scope.end
-        added = [(*lifetime(b, function), -_weigh(b, scale)) for b in arena.buffers]
+        added = [(*counted_lifetime(b, function), -_weigh(b, scale)) for b in arena.buffers]
         if arena.members:
             size = scale(arena.unit * arena.plan.size, arena.alignment)
             added.append((arena.first.start, arena.last.end if arena.last else end, size))
