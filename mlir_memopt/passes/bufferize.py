@@ -38,9 +38,8 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
 
 def _owns_all_it_makes_and_returns(memory: Memory) -> bool:
     returns = (op for op in memory.function.ops if op.kind is Kind.RETURN)
-    results = [memory.root(value) for op in returns for value in op.operands if value.memref]
-    distinct = len(set(results)) == len(results)
-    return memory.heap == memory.managed and distinct and set(results) <= set(memory.managed)
+    results = {memory.root(value) for op in returns for value in op.operands if value.memref}
+    return memory.heap == memory.managed and results <= set(memory.managed)
 
 
 def _refuse_crossing_blocks(function: Function) -> None:

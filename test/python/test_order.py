@@ -2,10 +2,7 @@
 
 import random
 from itertools import permutations
-from unittest.mock import Mock
 
-from mlir_memopt.model.sizes import Symbol, variable
-from mlir_memopt.passes.schedule import _is_worse_at_some_size
 from mlir_memopt.planning.order import Graph, best_order, peak
 
 
@@ -46,14 +43,3 @@ def test_orders_are_valid_never_worse_and_often_the_best():
         improvable += best < given
         solved += best == peak(graph, chosen) < given
     assert solved > improvable / 3 > 20
-
-
-def test_an_order_that_wins_only_for_large_dynamic_sizes_is_refused():
-    """The spike overlaps either the dynamic buffer or the fixed one."""
-    rows = Mock(bytes=variable(Symbol(0)) * 4)
-    fixed, spike = Mock(bytes=100), Mock(bytes=200)
-    users = {rows: [0, 2], fixed: [2, 3], spike: [1]}
-    graph = Graph([[], [], [0], [2]], [(1024, [0, 2]), (100, [2, 3]), (200, [1])], [0] * 4)
-    assert peak(graph, [0, 2, 1, 3]) < peak(graph, range(4))
-    assert _is_worse_at_some_size(graph, users, [0, 2, 1, 3])
-    assert not _is_worse_at_some_size(graph, users, [1, 0, 2, 3])

@@ -31,7 +31,16 @@ func.func private @called_by_a_coroutine(%data: memref<8xf32>) {
   return
 }
 
-"my.table"() {handlers = [{on_start = @named_in_a_table}]} : () -> ()
+module @library {
+  func.func private @named_by_its_path(%data: memref<8xf32>) {
+    // expected-warning @below {{@named_by_its_path may be entered from calls that cannot be followed}}
+    %a = memref.alloc() : memref<8xf32>
+    memref.copy %a, %data : memref<8xf32> to memref<8xf32>
+    return
+  }
+}
+
+"my.table"() {handlers = [{on_start = @named_in_a_table}, @library::@named_by_its_path]} : () -> ()
 
 async.func @coroutine(%data: memref<8xf32>) -> !async.token {
   func.call @called_by_a_coroutine(%data) : (memref<8xf32>) -> ()
