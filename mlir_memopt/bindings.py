@@ -13,6 +13,10 @@ Handle: TypeAlias = Any
 
 DYNAMIC = -(2**63)
 """How the bindings spell a dynamic size, stride or offset."""
+BUFFERIZATION_PASSES = (
+    "one-shot-bufferize{bufferize-function-boundaries"
+    " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
+)
 _LOCATION_KINDS = {
     "FileLineColLoc": "is_a_file",
     "NameLoc": "is_a_name",

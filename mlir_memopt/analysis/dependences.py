@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Access, Buffer
-from mlir_memopt.analysis.lifetimes import counted_lifetime, levels, step_of
+from mlir_memopt.analysis.levels import levels
+from mlir_memopt.analysis.lifetimes import counted_lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Block, Op, Value

@@ -1,15 +1,10 @@
 """When each heap buffer has to be in memory."""
 
 from bisect import bisect_right
-from collections.abc import Callable
-from operator import attrgetter
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Block, Function, Op
-from mlir_memopt.model.spans import stack_up
 
 
 class Lifetime(NamedTuple):
@@ -58,44 +53,3 @@ def written_lifetime(buffer: Buffer, function: Function) -> Lifetime:
 def counted_lifetime(buffer: Buffer, function: Function) -> Lifetime:
     """How long a buffer counts towards the peak once the passes are done."""
     return (written_lifetime if buffer.pinned else lifetime)(buffer, function)
-
-
-def levels(
-    program: Program,
-    memory: Memory,
-    span: Callable[[Buffer, Function], Lifetime] = counted_lifetime,
-    weigh: Callable[[Buffer], int] = attrgetter("weight"),
-) -> list[int]:
-    """Estimated live heap bytes at each position, callees' peaks included."""
-    function = memory.function
-    spans = [(*span(b, function), weigh(b)) for b in memory.heap if b.accesses or b.pinned]
-    recursive = []
-    for call in memory.calls:
-        spans.append((call.start, call.start, callee_peak(program, function, call)))
-        if program.callee(function, call) and not program.earlier_callee(function, call):
-            recursive.append(call)
-    live = stack_up(spans, len(function.ops))
-    if recursive:
-        # What is held across a recursive call is held at every depth, so the peak is there.
-        deeper = sum(map(weigh, memory.heap))
-        for call in recursive:
-            live[call.start] += deeper
-    return live
-
-
-def callee_peak(program: Program, caller: Function, call: Op) -> int:
-    """What a call adds, beyond the results that its caller already counts."""
-    callee = program.earlier_callee(caller, call)
-    if callee is None:
-        return 0
-    pending = [callee]
-    while callee not in program.peaks:  # A loop, because call chains can be very long.
-        memory = program.memory(pending[-1])
-        inner = (program.earlier_callee(memory.function, call) for call in memory.calls)
-        missing = [function for function in inner if function and function not in program.peaks]
-        if missing:
-            pending += missing
-        else:
-            returned = sum(buffer.weight for buffer in memory.heap if buffer.returned)
-            program.peaks[pending.pop()] = max(0, max(levels(program, memory)) - returned)
-    return program.peaks[callee]

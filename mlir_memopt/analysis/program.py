@@ -1,6 +1,7 @@
 """The functions of a module, callees first, with their analyses and call summaries."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -33,8 +34,8 @@ class Program:
         self.functions = self._callees_first()
         self._ranks = {function: rank for rank, function in enumerate(self.functions)}
         self._summarised = 0
-        self.peaks: dict[Function, int] = {}
-        """A cache that belongs to `analysis.lifetimes`."""
+        self.peaks: dict[Function, dict[Hashable, int]] = defaultdict(dict)
+        """A cache that belongs to `analysis.levels`."""
 
     def memory(self, function: Function) -> Memory:
         if function not in self._memories:
@@ -71,6 +72,11 @@ class Program:
     def reentered(self) -> dict[Function, str]:
         """The functions that may be running twice at once or have unseen callers, and how."""
         return find_reentered(self)
+
+    @cached_property
+    def has_dynamic_sizes(self) -> bool:
+        ops = (op for function in self.functions for op in function.ops)
+        return any(op.kind is Kind.HEAP and op.operands for op in ops)
 
     def callee(self, caller: Function, call: Op) -> Function | None:
         """The function that is called, if its body is at hand."""

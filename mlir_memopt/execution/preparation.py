@@ -5,21 +5,13 @@ from dataclasses import dataclass
 
 from mlir import ir
 
-from mlir_memopt.bindings import Handle
+from mlir_memopt.bindings import BUFFERIZATION_PASSES, Handle
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution.elements import element_of
 from mlir_memopt.execution.signature import argument_attributes
 from mlir_memopt.execution.upstream import OpsByName, run_passes, symbol_name
 from mlir_memopt.model.locations import read_location
-
-_BUFFERIZE = (
-    "one-shot-bufferize{bufferize-function-boundaries"
-    " function-boundary-type-conversion=identity-layout-map}",
-    "canonicalize",
-    "cse",
-    "canonicalize",
-    "buffer-deallocation-pipeline",
-)
+from mlir_memopt.model.types import is_tensor
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,7 @@ def keep_only_callees_of(module: Handle, name: str) -> None:
 def uses_tensors(ops: OpsByName) -> bool:
     types = [t for op in ops["func.func"] for t in op.attributes["function_type"].value.inputs]
     types += [result.type for group in ops.values() for op in group for result in op.results]
-    return any(isinstance(type, ir.RankedTensorType | ir.UnrankedTensorType) for type in types)
+    return any(is_tensor(ir, type) for type in types)
 
 
 def bufferize(module: Handle, function: Handle) -> None:
@@ -68,7 +60,7 @@ def bufferize(module: Handle, function: Handle) -> None:
             attributes["memopt.donate"] = ir.UnitAttr.get()
         marks.append(ir.DictAttr.get(attributes))
     function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
-    run_passes(module, *_BUFFERIZE)
+    run_passes(module, BUFFERIZATION_PASSES, "buffer-deallocation-pipeline")
 
 
 def externalize_arenas(ops: OpsByName) -> list[Arena]:

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.lifetimes import first_and_last, levels, lifetime, written_lifetime
+from mlir_memopt.analysis.levels import NOMINAL, levels, other_scales
+from mlir_memopt.analysis.lifetimes import first_and_last, lifetime, written_lifetime
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
-from mlir_memopt.planning.profile import Profile
+from mlir_memopt.planning.headroom import Change, Headroom
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.rewriting.storage import allocate_bytes, lodge
 
@@ -34,12 +37,11 @@ class Alias(FunctionPass):
                 size = None if isinstance(buffer.bytes, int) else buffer.bytes
                 like = element.bytes if self.mismatched_types else element
                 kinds[buffer.home, buffer.type.space, like, size].append(buffer)
-        profile = Profile(levels(rewriter.program, memory))
-        ceiling = max(profile.peak, *levels(rewriter.program, memory, written_lifetime))
+        headroom = _headroom(rewriter.program, memory)
         turns = [
             turn
             for buffers in kinds.values()
-            for turn in _take_turns(buffers, memory.function, profile, ceiling)
+            for turn in _take_turns(buffers, memory.function, headroom)
         ]
         first_uses = {buffer: first_and_last(buffer)[0] for turn in turns for buffer in turn}
         for buffers in turns:
@@ -51,32 +53,42 @@ class Alias(FunctionPass):
             _share(rewriter, buffers, first_uses)
 
 
+def _headroom(program: Program, memory: Memory) -> Headroom:
+    """Up to the peak of the function as it is written."""
+    scales = [NOMINAL, *other_scales(program, memory)]
+    tight = {scale: levels(program, memory, scale) for scale in scales}
+    peaks = {s: max(tight[s] + levels(program, memory, s, written_lifetime)) for s in scales}
+    return Headroom(tight, peaks)
+
+
 def _take_turns(
-    buffers: list[Buffer], function: Function, profile: Profile, ceiling: int
+    buffers: list[Buffer], function: Function, headroom: Headroom
 ) -> list[list[Buffer]]:
     """Give each buffer the best fitting idle storage, unless holding that raises the peak."""
     turns: list[list[Buffer]] = []
-    busy: list[tuple[int, int, int]] = []  # (last position, bytes, turn)
+    largest: list[Buffer] = []  # Of each turn.
+    busy: list[tuple[int, int]] = []  # (last position, turn)
     idle: list[tuple[int, int, int]] = []  # (bytes, minus last position, turn)
     for (first, last), buffer in sorted(
         ((lifetime(buffer, function), buffer) for buffer in buffers), key=lambda pair: pair[0]
     ):
         while busy and busy[0][0] < first:
-            ended, size, turn = heappop(busy)
-            insort(idle, (size, -ended, turn))
-        grown, turn = buffer.weight, len(turns)
+            ended, turn = heappop(busy)
+            insort(idle, (largest[turn].weight, -ended, turn))
+        turn = len(turns)
         if idle:
             index = min(bisect_left(idle, (buffer.weight,)), len(idle) - 1)
-            size, ended = idle[index][0], -idle[index][1]
-            began = lifetime(turns[idle[index][2]][0], function).first
-            larger = max(size, buffer.weight)
-            changes = [(began, ended, -size), (first, last, -buffer.weight), (began, last, larger)]
-            if profile.try_changes(changes, ceiling):
-                grown, turn = larger, idle.pop(index)[2]
+            ended, fitting = -idle[index][1], idle[index][2]
+            began = lifetime(turns[fitting][0], function).first
+            grown = max(largest[fitting], buffer, key=lambda each: each.weight)
+            apart = [Change(began, ended, largest[fitting], -1), Change(first, last, buffer, -1)]
+            if headroom.try_changes([*apart, Change(began, last, grown)]):
+                turn, largest[fitting] = idle.pop(index)[2], grown
         if turn == len(turns):
             turns.append([])
+            largest.append(buffer)
         turns[turn].append(buffer)
-        heappush(busy, (last, grown, turn))
+        heappush(busy, (last, turn))
     return turns
 
 

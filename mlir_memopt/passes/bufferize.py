@@ -1,7 +1,7 @@
 """Turns tensor programs into memref ones, with upstream's passes."""
 
 from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.bindings import Handle, bindings_of
+from mlir_memopt.bindings import BUFFERIZATION_PASSES, Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.capture import capture_diagnostics
 from mlir_memopt.model.locations import read_location
@@ -10,10 +10,6 @@ from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.types import is_tensor
 from mlir_memopt.passes.session import Session
 
-_BUFFERIZE = (
-    "one-shot-bufferize{bufferize-function-boundaries"
-    " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
-)
 _TENSOR_SOURCES = ("arith.constant", "bufferization.to_tensor", "bufferization.alloc_tensor")
 
 
@@ -25,7 +21,7 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
     """
     if not _has_tensors(session):
         return
-    _run(session, _BUFFERIZE)
+    _run(session, BUFFERIZATION_PASSES)
     with session.working():
         memories = [session.program.memory(function) for function in session.program.functions]
         frees_itself = any(buffer.frees for memory in memories for buffer in memory.buffers)

@@ -1,12 +1,11 @@
 """Keeps an arena, which lives longer than any of its buffers, from raising the peak."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from operator import add
 
-from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.lifetimes import counted_lifetime, levels, written_lifetime
-from mlir_memopt.model.sizes import Size, estimate
+from mlir_memopt.analysis.levels import NOMINAL, Scale, levels, other_scales
+from mlir_memopt.analysis.lifetimes import counted_lifetime, written_lifetime
 from mlir_memopt.model.spans import highest, stack_up
 from mlir_memopt.passes.arenas import Arena
 from mlir_memopt.planning.offsets import round_up
@@ -16,21 +15,7 @@ _FRAGMENTATION = 1.25
 """How far above tight heap lifetimes an arena may peak. A real heap has gaps too."""
 _MAX_SCANNED = 5_000_000
 """Positions. Past it no more dynamic arenas are tried: thousands may each span the function."""
-
-_Scale = Callable[[Size, int], int]
-"""The bytes to count for a size and its alignment padding."""
-
-
-def _nominal(size: Size, padding: int) -> int:
-    return estimate(size)
-
-
-def _smallest(size: Size, padding: int) -> int:
-    return estimate(size, extent=1)
-
-
-def _requested(size: Size, padding: int) -> int:
-    return estimate(size) + padding
+_REQUESTED = Scale(is_padded=True)
 
 
 class Ceiling:
@@ -39,9 +24,7 @@ class Ceiling:
     def __init__(self, rewriter: Rewriter, budget: int | None = None) -> None:
         self._rewriter = rewriter
         self._budget = budget
-        memory = rewriter.refresh()
-        is_static = all(isinstance(buffer.bytes, int) for buffer in memory.heap)
-        scales = [_nominal] if is_static else [_nominal, _smallest]
+        scales = [NOMINAL, *other_scales(rewriter.program, rewriter.refresh())]
         self._original = {scale: max(self._measure(scale, as_written=True)) for scale in scales}
         self._rounding = self._scanned = 0
 
@@ -54,9 +37,9 @@ class Ceiling:
         limits = {scale: peak + rounding for scale, peak in self._original.items()}
         # Run-time offsets are only worth it if they cost nothing.
         tolerated = int(self._tight * _FRAGMENTATION) if arena.unit == 1 else self._tight
-        limits[_nominal] = min(limits[_nominal], tolerated + rounding)
+        limits[NOMINAL] = min(limits[NOMINAL], tolerated + rounding)
         if self._budget is not None:
-            limits[_requested] = self._budget
+            limits[_REQUESTED] = self._budget
         changed = {scale: self._with(arena, scale) for scale in limits}
         if any(max(new) > limits[scale] for scale, (_, new) in changed.items()):
             return None
@@ -66,45 +49,39 @@ class Ceiling:
         return arena
 
     @cached_property
-    def _levels(self) -> dict[_Scale, list[int]]:
-        scales = [*self._original, *[_requested] * (self._budget is not None)]
+    def _levels(self) -> dict[Scale, list[int]]:
+        scales = [*self._original, *[_REQUESTED] * (self._budget is not None)]
         return {scale: self._measure(scale, as_written=False) for scale in scales}
 
     @cached_property
     def _tight(self) -> int:
-        return max(self._levels[_nominal])
+        return max(self._levels[NOMINAL])
 
-    def _measure(self, scale: _Scale, as_written: bool) -> list[int]:
+    def _measure(self, scale: Scale, as_written: bool) -> list[int]:
         program, memory = self._rewriter.program, self._rewriter.memory
         span = written_lifetime if as_written else counted_lifetime
-        return levels(program, memory, span, lambda buffer: _weigh(buffer, scale))
+        return levels(program, memory, scale, span)
 
     def _peak_with(self, arena: Arena) -> int:
-        span, changed = self._with(arena, _nominal)
-        others = self._levels[_nominal]
+        span, changed = self._with(arena, NOMINAL)
+        others = self._levels[NOMINAL]
         return max(others[: span.start] + changed + others[span.stop :])
 
-    def _with(self, arena: Arena, scale: _Scale) -> tuple[slice, list[int]]:
+    def _with(self, arena: Arena, scale: Scale) -> tuple[slice, list[int]]:
         """The positions that the arena changes, and the levels there once it is in place."""
         function, scope = self._rewriter.function, arena.scope
         end = len(function.ops) - 1 if scope is function.entry else scope.end
-        added = [(*counted_lifetime(b, function), -_weigh(b, scale)) for b in arena.buffers]
+        added = [(*counted_lifetime(b, function), -scale.weigh(b)) for b in arena.buffers]
         if arena.members:
-            size = scale(arena.unit * arena.plan.size, arena.alignment)
+            size = scale.bytes(arena.unit * arena.plan.size, arena.alignment)
             added.append((arena.first.start, arena.last.end if arena.last else end, size))
         for host, _, first in arena.loans:
-            added.append((first.start, scope.end, scale(host.weight, arena.alignment)))
+            added.append((first.start, scope.end, scale.bytes(host.weight, arena.alignment)))
         start, stop = min(span[0] for span in added), max(span[1] for span in added) + 1
         self._scanned += stop - start
         shifted = ((first - start, last - start, size) for first, last, size in added)
         changes = stack_up(shifted, stop - start)
         return slice(start, stop), list(map(add, self._levels[scale][start:stop], changes))
-
-
-def _weigh(buffer: Buffer, scale: _Scale) -> int:
-    if scale is _nominal:
-        return buffer.weight
-    return scale(buffer.bytes or 0, buffer.padding)
 
 
 def _rounding(arena: Arena) -> int:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences
 from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.analysis.levels import levels, other_scales
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.planning.headroom import Headroom
 from mlir_memopt.planning.recipes import Recipe, Recipes
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.units import parse_bytes
@@ -35,9 +37,11 @@ class Rematerialize(FunctionPass):
         for kernel in memory.kernels:
             if kernel.maps:
                 kernels[kernel.op.block].append(kernel)
+        scales = other_scales(rewriter.program, memory)
+        others = {scale: levels(rewriter.program, memory, scale) for scale in scales}
         plans = []
         for block in dict.fromkeys(buffer.home for buffer in large):
-            planner = Recipes(dependences, block, max(self.min_bytes, 1))
+            planner = Recipes(dependences, block, max(self.min_bytes, 1), Headroom(others))
             if planner.profile.peak < peak:
                 continue
             work = sum(kernel.work(memory.scalars) for kernel in kernels[block])

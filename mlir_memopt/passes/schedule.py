@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences, predecessors
+from mlir_memopt.analysis.levels import Scale, other_scales
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import estimate
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.planning.order import Graph, best_order, peak
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.units import format_bytes
-
-_OTHER_EXTENTS = (1, 4, 16, 64, 4096)
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,7 @@ class Schedule(FunctionPass):
         if len(memory.heap) + len(memory.calls) < 2 or not memory.heap or _is_a_chain(memory):
             return
         dependences = Dependences(rewriter.program, memory)
+        scales = other_scales(rewriter.program, memory)
         orders = []
         for block, buffers in dependences.local.items():
             if block.opaque:
@@ -40,7 +39,7 @@ class Schedule(FunctionPass):
             needs = [(buffer.weight, indices) for buffer, indices in users.items()]
             graph = Graph(predecessors(steps), needs, [step.extra for step in steps])
             order = best_order(graph)
-            if _is_worse_at_some_size(graph, users, order):
+            if any(_is_worse_at(scale, graph, users, order) for scale in scales):
                 order = list(range(len(steps)))
             if saved := peak(graph, range(len(steps))) - peak(graph, order):
                 remarks.did(block.parent, f"reordered a block to save {format_bytes(saved)}")
@@ -51,17 +50,11 @@ class Schedule(FunctionPass):
             reorder(rewriter.editor, block, ops)
 
 
-def _is_worse_at_some_size(graph: Graph, users: dict[Buffer, list[int]], order: list[int]) -> bool:
-    """The order was chosen for one nominal value of the dynamic sizes; try it at others."""
-    if all(isinstance(buffer.bytes or 0, int) for buffer in users):
-        return False
-
-    def is_worse_at(extent: int) -> bool:
-        sizes = (estimate(buffer.bytes or 0, extent) for buffer in users)
-        scaled = replace(graph, buffers=list(zip(sizes, users.values(), strict=True)))
-        return peak(scaled, order) > peak(scaled, range(len(order)))
-
-    return any(map(is_worse_at, _OTHER_EXTENTS))
+def _is_worse_at(
+    scale: Scale, graph: Graph, users: dict[Buffer, list[int]], order: list[int]
+) -> bool:
+    scaled = replace(graph, buffers=[(scale.weigh(b), steps) for b, steps in users.items()])
+    return peak(scaled, order) > peak(scaled, range(len(order)))
 
 
 def _is_a_chain(memory: Memory) -> bool:

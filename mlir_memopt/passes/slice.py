@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences
-from mlir_memopt.analysis.lifetimes import levels
+from mlir_memopt.analysis.levels import levels
 from mlir_memopt.model.records import Op
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks

@@ -9,7 +9,7 @@ from mlir_memopt.analysis.dependences import Dependences
 from mlir_memopt.analysis.sliceable import Sliceable
 from mlir_memopt.model.records import Block
 from mlir_memopt.model.semantics import WRITE
-from mlir_memopt.model.spans import Span
+from mlir_memopt.planning.headroom import Change, Headroom
 from mlir_memopt.planning.profile import Profile
 from mlir_memopt.planning.timeline import Timeline
 
@@ -39,7 +39,11 @@ class Recipe:
 class Recipes:
     """Plans for one block. It changes no IR."""
 
-    def __init__(self, dependences: Dependences, block: Block, smallest: int) -> None:
+    def __init__(
+        self, dependences: Dependences, block: Block, smallest: int, elsewhere: Headroom
+    ) -> None:
+        """`elsewhere` watches the scales other than the nominal one."""
+        self._elsewhere = elsewhere
         self.timeline = timeline = Timeline(*dependences.steps(block))
         self.reasons: dict[Buffer, str] = {}
         self.steps = list(filter(None, timeline.steps))
@@ -132,13 +136,30 @@ class Recipes:
     def _adopt(self, recipe: Recipe) -> bool:
         place = recipe.place
         held = [source for source in recipe.inputs if source in self._uses and not source.pinned]
-        changes: list[Span] = [(recipe.dropped + 1, place - 1, -recipe.buffer.weight)]
-        changes += [(self._uses[source][-1] + 1, place, source.weight) for source in held]
-        changes += [(place, place, temporary.weight) for temporary in recipe.temporaries]
-        if not self.profile.try_changes(changes, self.profile.peak):
+        changes = [Change(recipe.dropped + 1, place - 1, recipe.buffer, -1)]
+        changes += [Change(self._uses[source][-1] + 1, place, source) for source in held]
+        changes += [Change(place, place, temporary) for temporary in recipe.temporaries]
+        if not self._try(changes):
             self.reasons[recipe.buffer] = "recomputing it would raise the peak"
             return False
         self._dropped[recipe.buffer] = recipe
         for source in held:
             insort(self._uses[source], place)
         return True
+
+    def _try(self, changes: list[Change]) -> bool:
+        """Make changes, given by place, unless they raise the peak."""
+        by_position = [
+            change._replace(
+                first=self.steps[change.first].op.start, last=self.steps[change.last].op.end
+            )
+            for change in changes
+            if change.first <= change.last
+        ]
+        if not self._elsewhere.try_changes(by_position):
+            return False
+        by_place = [(first, last, sign * buffer.weight) for first, last, buffer, sign in changes]
+        if self.profile.try_changes(by_place, self.profile.peak):
+            return True
+        self._elsewhere.undo(by_position)
+        return False

@@ -56,6 +56,8 @@ def essence(window):
 @example("memref<4x6xf32>", Window(1, (24,), (1,)), False)
 @example("memref<4x6xf32>", dense((2, 3, 4)), False)
 @example("memref<4x6xf32>", dense((4, 6)), True)
+@example("memref<4x6xf32>", dense((6, 4)), False)
+@example("memref<1x1xf32>", dense(()), False)
 @example("memref<4x6xf32>", dense((24,)), True)
 @example("memref<4x6xf32, strided<[1, 4]>>", dense((24,)), False)
 def test_a_view_shows_the_window_that_was_asked_for(root, window, dynamic_type):
@@ -66,6 +68,26 @@ def test_a_view_shows_the_window_that_was_asked_for(root, window, dynamic_type):
         view = rewriter.view(source, window, rewriter.function.entry.terminator, type)
         assert essence(rewriter.memory.window(view)) == essence(window)
         assert type in (None, view.type)
+
+
+def test_a_view_has_the_static_sizes_of_the_type_that_was_asked_for():
+    text = "func.func @f(%root: memref<?xf32>, %like: memref<4xf32, strided<[2]>>) { return }"
+    with rewriting(text) as rewriter:
+        root, like = rewriter.function.arguments
+        window = Window(0, rewriter.memory.window(root).sizes, (2,))
+        view = rewriter.view(root, window, rewriter.function.entry.terminator, like.type)
+        assert list(view.op.attribute("static_sizes")) == [4]
+
+
+def test_a_copy_may_be_erased_after_it_became_strided():
+    text = """func.func @f(%x: memref<4xf32>, %column: memref<4xf32, strided<[4]>>) {
+      memref.copy %x, %x : memref<4xf32> to memref<4xf32>
+      return }"""
+    with rewriting(text) as rewriter:
+        [copy] = rewriter.memory.kernels
+        rewriter.set_kernel_operand(copy, 0, rewriter.function.arguments[1])
+        rewriter.editor.erase(copy.op)
+        assert rewriter.refresh().kernels == []
 
 
 def test_a_view_of_dynamic_sizes_is_not_reshaped_as_if_they_were_static():

@@ -11,6 +11,7 @@ from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import READ, Kind
 from mlir_memopt.model.sizes import symbols_of
 from mlir_memopt.passes.moves.sweep import WOULD_RAISE_THE_PEAK, Refusal, Sweep
+from mlir_memopt.planning.headroom import Change
 
 _MAX_NEIGHBOURS = 256
 """How many accesses to a target are examined for one move."""
@@ -53,10 +54,10 @@ class Producing(Sweep):
         self._require_unguarded(target, written, first)
         fill = self._clear_the_way(target, written, producers[0], windows[0], first)
 
-        changes = [(first.start, op.end, -made.weight)]
+        changes = [Change(first.start, op.end, made, -1)]
         if host.pinned is None:
             host_first = lifetime(host, memory.function).first
-            changes.append((first.start, host_first - 1, host.weight))
+            changes.append(Change(first.start, host_first - 1, host))
             if host.weight > 2 * made.weight and not self._are_near(first.start, host_first):
                 raise Refusal(WOULD_RAISE_THE_PEAK)
         self._commit(changes)

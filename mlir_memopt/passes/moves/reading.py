@@ -9,6 +9,7 @@ from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import WRITE
 from mlir_memopt.passes.moves.sweep import WOULD_RAISE_THE_PEAK, Refusal, Sweep
+from mlir_memopt.planning.headroom import Change
 from mlir_memopt.rewriting.casts import Cast
 
 
@@ -48,10 +49,10 @@ class Reading(Sweep):
             raise Refusal("its source may change while it is still needed")
         windows = self._relocate(readers, target, source)
 
-        changes = [(op.start, last, -held.weight)] if readers[-1] is held.accesses[-1] else []
+        changes = [Change(op.start, last, held, -1)] if readers[-1] is held.accesses[-1] else []
         if source.buffer.pinned is None:
             source_last = lifetime(source.buffer, memory.function).last
-            changes.append((source_last + 1, last, source.buffer.weight))
+            changes.append(Change(source_last + 1, last, source.buffer))
             if source_last < last and source.buffer.weight > 4 * held.weight:
                 raise Refusal(WOULD_RAISE_THE_PEAK)
         self._commit(changes)

@@ -1,15 +1,12 @@
 """What both ways of dropping a move share: pointing accesses at its other end."""
 
-from functools import cached_property
-
 from mlir_memopt.analysis.buffers import Access, Origin
 from mlir_memopt.analysis.kernels import Kernel
-from mlir_memopt.analysis.lifetimes import levels
+from mlir_memopt.analysis.levels import NOMINAL, levels, other_scales
 from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.sizes import estimate
-from mlir_memopt.model.spans import Span
 from mlir_memopt.passes.function_pass import Remarks
-from mlir_memopt.planning.profile import Profile
+from mlir_memopt.planning.headroom import Change, Headroom
 from mlir_memopt.rewriting.rewriter import Rewriter
 
 _MANY_TIMES = 16
@@ -29,12 +26,8 @@ class Sweep:
         self.rewriter = rewriter
         self.remarks = remarks
         self.memory = rewriter.refresh()
-        self._levels = levels(rewriter.program, self.memory)
-        self._ceiling = max(self._levels)
-
-    @cached_property
-    def _profile(self) -> Profile:
-        return Profile(self._levels)
+        scales = [NOMINAL, *other_scales(rewriter.program, self.memory)]
+        self._headroom = Headroom({s: levels(rewriter.program, self.memory, s) for s in scales})
 
     def _ends(self, kernel: Kernel) -> tuple[Access, Access]:
         memory = self.memory
@@ -90,6 +83,6 @@ class Sweep:
             view = self.rewriter.redirect(access, base, window)
             self.memory.follow(access, end.buffer, base, view)
 
-    def _commit(self, changes: list[Span]) -> None:
-        if not self._profile.try_changes(changes, self._ceiling):
+    def _commit(self, changes: list[Change]) -> None:
+        if not self._headroom.try_changes(changes):
             raise Refusal(WOULD_RAISE_THE_PEAK)

@@ -39,3 +39,22 @@ func.func @branches(%c: i1, %x: f32) -> f32 {
 ^right:
   return %x : f32
 }
+
+// Neither scalars nor tensors that stay within their blocks count.
+// ONE:     func.func @scalars
+// ONE-NOT:   tensor<
+func.func @scalars(%c: i1, %d: i1, %x: f32) -> f32 {
+  %i = arith.index_castui %c : i1 to index
+  %first = tensor.from_elements %x, %x : tensor<2xf32>
+  %a = tensor.extract %first[%i] : tensor<2xf32>
+  cf.cond_br %c, ^left, ^done(%x : f32)
+^left:
+  %second = tensor.from_elements %a, %x : tensor<2xf32>
+  %b = tensor.extract %second[%i] : tensor<2xf32>
+  cf.cond_br %d, ^again, ^done(%a : f32)
+^again:
+  %sum = arith.addf %a, %b : f32
+  cf.br ^done(%sum : f32)
+^done(%result: f32):
+  return %result : f32
+}

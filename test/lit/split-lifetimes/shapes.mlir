@@ -55,3 +55,18 @@ func.func @reshape_of_another_type(%a: !v, %b: memref<2x2xf32>) {
   linalg.negf ins(%1 : memref<2x2xf32>) outs(%b : memref<2x2xf32>)
   return
 }
+
+// A buffer that gets other names keeps its views.
+// CHECK-LABEL: @reshape_of_a_carried_buffer
+// CHECK:       memref.reshape
+func.func @reshape_of_a_carried_buffer(%a: !v, %b: memref<2x2xf32>) {
+  %square = memref.get_global @square : memref<2xindex>
+  %0 = memref.alloc() : !v
+  linalg.exp ins(%a : !v) outs(%0 : !v)
+  %1 = memref.reshape %0(%square) : (!v, memref<2xindex>) -> memref<2x2xf32>
+  %last = affine.for %i = 0 to 2 iter_args(%carried = %0) -> !v {
+    affine.yield %carried : !v
+  }
+  linalg.negf ins(%1 : memref<2x2xf32>) outs(%b : memref<2x2xf32>)
+  return
+}

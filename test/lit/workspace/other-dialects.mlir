@@ -47,9 +47,12 @@ async.func @coroutine(%data: memref<8xf32>) -> !async.token {
   return
 }
 
+func.func private @external()
+
 func.func @main(%data: memref<8xf32>) {
   "my.spawn"(%data) {callee = @named_in_a_body} : (memref<8xf32>) -> ()
   omp.parallel {
+    func.call @external() : () -> ()
     func.call @called_in_a_region(%data) : (memref<8xf32>) -> ()
     omp.terminator
   }

@@ -78,6 +78,8 @@ def checked(b, x):
     """Fails if it is ever given memory that nothing wrote."""
 
     def body(values):
+        if b.scope.cell and "concurrency" in b.module.features:
+            return values[0]  # Upstream's lowering crashes on an assertion in a loop of a task.
         is_number = b.value(f"arith.cmpf ord, {values[0]}, {values[0]} : f32")
         b.emit(f'cf.assert {is_number}, "NaN"')
         return values[0]
