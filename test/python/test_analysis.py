@@ -7,6 +7,7 @@ import pytest
 from mlir import ir
 
 from mlir_memopt.analysis.buffers import Origin
+from mlir_memopt.analysis.lifetimes import written_lifetime
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.semantics import ANYTHING, READ, WRITE
 from mlir_memopt.model.sizes import Symbol, spell
@@ -359,3 +360,10 @@ def test_only_a_plain_write_on_every_lane_sets_everything():
     memref.copy %a, %0 : !v to !v"""
     with analysed(ops) as memory:
         assert [*map(memory.sets_everything, memory.heap[0].accesses)] == [False, False, True]
+
+
+def test_of_the_buffers_that_a_branch_may_yield_one_is_counted():
+    arm = "{ %new = memref.alloc() : !v\n scf.yield %new : !v }"
+    with analysed(f"%r = scf.if %which -> !v {arm} else {arm}\n memref.dealloc %r : !v") as memory:
+        spans = [written_lifetime(buffer, memory.function) for buffer in memory.heap]
+        assert spans == [(1, 2), (3, 5)]

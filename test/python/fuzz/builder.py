@@ -120,9 +120,10 @@ class Builder:
 
     def input(self, shape, element):
         if self.caller:
-            return self.offer(self.parameter_for(self.caller.operand(shape, element)))
-        buffer = self._argument(shape, element, " {memopt.donate}" * self.choices.chance(15))
-        return self.offer(replace(buffer, writable=self.scope.cell is None))
+            buffer = self.parameter_for(self.caller.operand(shape, element))
+        else:
+            buffer = self._argument(shape, element, " {memopt.donate}" * self.choices.chance(15))
+        return self.offer(replace(buffer, writable=buffer.writable and self.scope.cell is None))
 
     def output(self, shape, element):
         """An initialised buffer that nothing else uses, and that the harness will look at."""
