@@ -85,6 +85,8 @@ def _advice(error: Diagnostic, source: Source) -> tuple[Diagnostic, ...]:
         advice = f"{_GENERIC_FORM}, and pass --allow-unregistered-dialect"
     elif source.is_bytecode:
         advice = f"the bytecode is damaged, or else from a newer MLIR: {_GENERIC_FORM}"
+    elif error.message == "unexpected character" and str(error.location).endswith(":1:1"):
+        advice = "this is not UTF-8 text or bytecode: convert it if UTF-16, unpack it if compressed"
     elif _UNKNOWN_SYNTAX.search(error.message):
         advice = f"if this is the syntax of a newer MLIR, {_GENERIC_FORM}"
     else:

@@ -98,7 +98,9 @@ def _optimize(module: Handle, steps: Sequence[Step]) -> list[Diagnostic]:
 
 def _read_baseline(name: str) -> Report:
     try:
-        return Report.from_json(Path(name).read_text("utf-8-sig", "replace"))
+        return Report.from_json(Path(name).read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise MemoptError(f"cannot read '{name}': it is not UTF-8 text") from None
     except OSError as error:
         raise MemoptError(f"cannot read '{name}': {error.strerror}") from None
     except MemoptError as error:

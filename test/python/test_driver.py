@@ -1,6 +1,7 @@
 """memopt-opt as a process: odd files, failing outputs, signals and limits."""
 
 import codecs
+import gzip
 import os
 import resource
 import signal
@@ -54,6 +55,14 @@ def test_windows_text_and_any_file_name_give_the_same_output(name, mark):
     shown = "<stdin>" if name == "-" else os.fsencode(name).decode(errors="replace")
     escaped = "".join(chr(byte) if byte < 128 else f"\\{byte:X}" for byte in shown.encode())
     assert f'return %arg0 : i32 loc("{escaped}":2:3)\n' in done.stdout.decode()
+
+
+@pytest.mark.parametrize(
+    "data", [PROGRAM.encode("utf-16"), gzip.compress(PROGRAM.encode(), mtime=0)]
+)
+def test_another_encoding_or_an_archive_is_named_as_the_cause(data):
+    Path("in.mlir").write_bytes(data)
+    assert "not UTF-8 text or bytecode" in refusal("in.mlir")
 
 
 def test_the_caret_allows_for_tabs_and_wide_characters():

@@ -100,6 +100,14 @@ def test_damaged_json_is_an_error(sampler, damage, message):
         Report.from_json(damage(sampler.to_json()))
 
 
+def test_a_baseline_in_utf_16_is_named_as_the_cause(sampler, tmp_path):
+    baseline = tmp_path / "old.json"
+    baseline.write_text(sampler.to_json(), "utf-16")
+    command = ["memopt-report", "-", "--baseline", baseline]
+    done = subprocess.run(command, input=TENSORS, text=True, capture_output=True)
+    assert (done.returncode, "it is not UTF-8 text" in done.stderr) == (1, True)
+
+
 def test_tensors_are_bufferized_on_a_copy():
     with ir.Context():
         module = ir.Module.parse(TENSORS)
