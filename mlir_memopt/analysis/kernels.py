@@ -170,17 +170,22 @@ class Kernels:
     def _read_indexing(
         self, attribute: Handle
     ) -> tuple[tuple[LinearMap, ...] | None, tuple[tuple[int, int], ...]]:
+        ir = self._snapshot.ir
         maps: list[LinearMap] = []
         bounds: dict[int, tuple[int, int]] = {}
         for operand, entry in enumerate(attribute):
-            linear = None if entry.value.n_symbols else read_map(self._snapshot.ir, entry.value)
+            linear = None if entry.value.n_symbols else read_map(ir, entry.value)
             if linear is None:
                 return None, ()
             for dimension, form in enumerate(linear):
                 if form.constant < 0 or any(factor < 0 for _, factor in form.terms):
                     return None, ()
-                if form.sole_input is not None:
-                    bounds.setdefault(form.sole_input, (operand, dimension))
+                if form.sole_input is None:
+                    continue
+                # `i + j - j` is `i` to us, but to linalg it does not give the loop's extent.
+                if not isinstance(entry.value.results[dimension], ir.AffineDimExpr):
+                    return None, ()
+                bounds.setdefault(form.sole_input, (operand, dimension))
             maps.append(linear)
         if len(bounds) != attribute[0].value.n_dims:
             return None, ()

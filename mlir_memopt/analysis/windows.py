@@ -176,13 +176,24 @@ def split_offset(offset: Size, strides: Sequence[Size]) -> list[Size] | None:
     return indices if offset == 0 else None
 
 
-def _goes_forward(view: Window, source: Window) -> bool:
-    """Whether no stride can be negative: a run-time one must be made of sizes or known strides."""
-    if all(isinstance(stride, int) and stride >= 0 for stride in view.strides):
+def _goes_forward(factors: Sequence[Size], view: Window, root: Window) -> bool:
+    """Whether the strides or steps that an op is given are safe to reason about.
+
+    None may be negative, and a product of symbols may not be 0. That holds of the factors of a
+    size, unless the view is empty; the terms of a sum may be anything.
+    """
+    if all(isinstance(factor, int) and factor >= 0 for factor in factors):
         return True
-    known = {s for number in view.sizes + source.sizes + source.strides for s in symbols_of(number)}
+    products = (n for n in view.sizes + root.sizes + root.strides if len(terms_of(n)) == 1)
+    positive = {symbol for number in products for symbol in symbols_of(number)}
+    natural = root.strides + dense(view.sizes).strides
     return all(
-        known.issuperset(symbols_of(stride)) and estimate(stride) >= 0 for stride in view.strides
+        factor in natural
+        or (
+            positive.issuperset(symbols_of(factor))
+            and min(terms_of(factor).values(), default=0) >= 0
+        )
+        for factor in factors
     )
 
 
@@ -192,6 +203,7 @@ class Windows:
     def __init__(self, scalars: Scalars) -> None:
         self._scalars = scalars
         self._known: dict[Value, Window | None] = {}
+        self._roots: dict[Value, Window] = {}
 
     def of(self, value: Value) -> Window | None:
         try:
@@ -228,7 +240,12 @@ class Windows:
             return None
         source = self.of(op.operands[0])
         window = source and self._viewed(op, source)
-        return window if source and window and _goes_forward(window, source) else None
+        if source is None or window is None:
+            return None
+        root = self._roots[value] = self._roots.get(op.operands[0], source)
+        is_given = op.name in ("memref.subview", "memref.reinterpret_cast")
+        factors = self._scalars.offsets_sizes_strides(op)[2] if is_given else []
+        return window if _goes_forward(factors, window, root) else None
 
     def _declared(self, value: Value) -> Window | None:
         memref, sizes = value.type, self._scalars.shape(value)

@@ -25,7 +25,10 @@ _TO_ASYNC_RUNTIME = (
     "arith-expand",
     "convert-async-to-llvm",
 )
-_TO_VECTOR_LOOPS = ("func.func(lower-vector-multi-reduction)", "convert-vector-to-scf")
+_TO_VECTOR_LOOPS = (
+    "func.func(lower-vector-mask,lower-vector-multi-reduction)",
+    "convert-vector-to-scf",
+)
 _TO_ADDRESSES = ("expand-strided-metadata", "lower-affine")
 _TO_LLVM = (
     "convert-scf-to-cf",

@@ -2,16 +2,14 @@
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.planning.legal_groups import Legal, Legaliser
+from mlir_memopt.planning.timeline import Timeline
 
 
 def pair_with_inputs(legaliser: Legaliser, legal: Legal) -> tuple[Legal, dict[Buffer, Buffer]]:
     """For outputs, the input whose place each takes; and the group, with any fill that it needs."""
     timeline = legaliser.timeline
     whole = [b for b in legal.proof.outer if b in timeline.users and not b.tangled]
-    still_needed = {buffer for step in legal.gathering.after for buffer in step.keeps}
-    still_needed.update(buffer for span in legal.proof.ranges for buffer in span.kernel.gathered)
-    last = legal.gathering.last
-    dying = [b for b in whole if timeline.spans[b][1] <= last and b not in still_needed]
+    dying = _dying(timeline, legal, whole)
     overwrites: dict[Buffer, Buffer] = {}
     for output in whole:
         inputs = [b for b in dying if b.is_like(output) and b not in overwrites.values()]
@@ -20,10 +18,19 @@ def pair_with_inputs(legaliser: Legaliser, legal: Legal) -> tuple[Legal, dict[Bu
         trial: Legal | None = legal
         if any(output in step.keeps for step in legal.gathering.before):
             trial = None if overwrites else _with_initialiser(legaliser, legal, output)
-        source = trial and next((b for b in inputs if _follows(trial, b, output)), None)
-        if trial and source:
+        if trial is None:
+            continue
+        inputs = _dying(timeline, trial, inputs)  # An op that has joined may need them.
+        if source := next((b for b in inputs if _follows(trial, b, output)), None):
             legal, overwrites[output] = trial, source
     return legal, overwrites
+
+
+def _dying(timeline: Timeline, legal: Legal, buffers: list[Buffer]) -> list[Buffer]:
+    """Those that nothing uses after the loop, and that no body in it loads from."""
+    needed = {buffer for step in legal.gathering.after for buffer in step.keeps}
+    needed.update(buffer for span in legal.proof.ranges for buffer in span.kernel.gathered)
+    return [b for b in buffers if timeline.spans[b][1] <= legal.gathering.last and b not in needed]
 
 
 def _with_initialiser(legaliser: Legaliser, legal: Legal, output: Buffer) -> Legal | None:

@@ -6,7 +6,6 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.records import Function, Op, Value
-from mlir_memopt.model.sizes import Size
 from mlir_memopt.model.types import MemRef
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.editor import Editor
@@ -64,6 +63,8 @@ class Rewriter:
         origin: Op | None = None,
     ) -> Value:
         """A value that shows `window` of `root` at `before`."""
+        if before.block.parent.name == "vector.mask":  # Its region holds just one op.
+            before = before.block.parent
         known = self._views.get((root, window, type))
         if known and known.op and known.op.block is before.block and known.op.start <= before.start:
             return known
@@ -75,6 +76,7 @@ class Rewriter:
 
     def redirect(self, access: Access, root: Value, window: Window) -> Value:
         """Point an access at `window` of `root`."""
+        self.resolve_size(access.op)
         type = None if access.takes_any_layout else access.value.type
         view = self.view(root, window, access.op, type)
         if access.kernel:
@@ -94,11 +96,10 @@ class Rewriter:
         if tile := kernel.tile_of(core.operands[index]):
             assert kernel.maps is not None and kernel.tiles is not None
             offsets, old_sizes, _ = self.memory.scalars.offsets_sizes_strides(tile)
-            sizes: list[Size] = [
-                old if form.sole_input in kernel.tiles else new or 0
-                for form, old, new in zip(
-                    kernel.maps[index], old_sizes, value.type.shape or (), strict=True
-                )
+            shape = [size for size in value.type.shape or () if size is not None]
+            sizes = [
+                old if form.sole_input in kernel.tiles else new
+                for form, old, new in zip(kernel.maps[index], old_sizes, shape, strict=True)
             ]
             value = self.builder(core, tile).subview(value, offsets, sizes)
         if core.name in _WANT_EQUAL_SHAPES:
@@ -109,6 +110,8 @@ class Rewriter:
 
     def share(self, guest: Buffer, first_use: Op, host: Value) -> None:
         """Give the managed `guest` the storage of `host`, which has as many elements."""
+        for access in guest.accesses:
+            self.resolve_size(access.op)
         sink(self.editor, guest, first_use)
         for free in guest.frees:
             self.editor.erase(free)
@@ -116,6 +119,14 @@ class Rewriter:
         view = build_view(self.builder(guest.op), host, whole, window, guest.type)
         self.editor.replace_uses(guest.value, view)
         self.editor.erase(guest.op)
+
+    def resolve_size(self, op: Op) -> None:
+        """Bypass `op` if it is a `memref.dim`: that of a new view may be no valid affine symbol."""
+        scalars = self.memory.scalars
+        if op.name == "memref.dim" and isinstance(scalars.value(op.operands[1]), int):
+            size = self.builder(op).index(scalars.value(op.result))
+            if size is not op.result:
+                self.editor.replace_uses(op.result, size)
 
     def align(self, buffer: Buffer, alignment: int) -> None:
         """Make an allocation at least this aligned."""

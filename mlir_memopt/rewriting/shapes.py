@@ -6,8 +6,7 @@ from mlir_memopt.rewriting.rewriter import Rewriter
 def resolve_shapes(rewriter: Rewriter) -> None:
     """Replace each `memref.dim` and `memref.reshape` of an untangled buffer whose sizes are known.
 
-    They would hold the buffer, and cannot be pointed elsewhere: a reshape names later contents
-    too, and the size of a new view may be no valid affine symbol.
+    They would hold the buffer, and a reshape cannot be pointed elsewhere: it names later contents.
     """
     memory = rewriter.memory
     for op in memory.function.ops:
@@ -16,12 +15,9 @@ def resolve_shapes(rewriter: Rewriter) -> None:
         buffer = memory.root(op.operands[0])
         if buffer is None or buffer.tangled:
             continue
-        if op.name == "memref.reshape":
-            if window := memory.windows.of(op.result):
-                view = rewriter.view(buffer.value, window, op, op.result.type)
-                rewriter.editor.replace_uses(op.result, view)
-                memory.roots[view] = (buffer,)
-        elif isinstance(memory.scalars.value(op.operands[1]), int):
-            size = rewriter.builder(op).index(memory.scalars.value(op.result))
-            if size is not op.result:
-                rewriter.editor.replace_uses(op.result, size)
+        if op.name == "memref.dim":
+            rewriter.resolve_size(op)
+        elif window := memory.windows.of(op.result):
+            view = rewriter.view(buffer.value, window, op, op.result.type)
+            rewriter.editor.replace_uses(op.result, view)
+            memory.roots[view] = (buffer,)

@@ -124,7 +124,11 @@ class _Slice:
         tile = kernel.tiles[loop]
         upper = count // tile.size * tile.step
         if tile.loop.name == "scf.for":
-            self._rewriter.editor.set_operand(tile.loop, 1, self._builder.index(upper))
+            builder, type = self._rewriter.builder(tile.loop), tile.loop.operands[1].handle.type
+            bound = builder.index(upper)
+            if bound.handle.type != type:
+                bound = builder.op("arith.index_cast", [bound], type).result
+            self._rewriter.editor.set_operand(tile.loop, 1, bound)
         else:
             uppers = list(tile.loop.attribute("staticUpperBound"))
             uppers[tile.position] = upper

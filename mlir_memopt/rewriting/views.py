@@ -12,7 +12,10 @@ from mlir_memopt.rewriting.builder import Builder
 def build_view(
     builder: Builder, root: Value, whole: Window, window: Window, type: MemRef | None = None
 ) -> Value:
-    """A view of `root`, whose own window is `whole`; of the given type, if there is one."""
+    """A view of `root`, whose own window is `whole`; of the given type, if there is one.
+
+    Otherwise its type states every size that `window` knows, also where that of `root` has a `?`.
+    """
     if type is not None:
         if root.type is type and _shows_same(window, whole):
             return root
@@ -27,7 +30,8 @@ def _shows_same(left: Window, right: Window) -> bool:
 
 
 def _in_order(builder: Builder, root: Value, whole: Window, window: Window) -> Value | None:
-    if _shows_same(window, whole):
+    known = tuple(size if isinstance(size, int) else None for size in window.sizes)
+    if _shows_same(window, whole) and root.type.shape == known:
         return root
     return _reshaped(builder, root, whole, window) or _subview(builder, root, whole, window)
 

@@ -339,6 +339,33 @@ def test_a_view_that_may_go_backward_has_no_window(stride, is_known):
         assert (memory.windows.of(last_result(memory)) is not None) == is_known
 
 
+@pytest.mark.parametrize(
+    ("size", "stride", "is_known"),
+    [("%twice_n", "%n", True), ("%sum", "%n", False), ("%twice_n", "%less", False)],
+)
+def test_a_stride_that_may_be_zero_in_a_buffer_with_elements_has_no_window(size, stride, is_known):
+    view = f"""%sum = arith.addi %twice_n, %c7 : index
+    %less = arith.subi %n, %c2 : index
+    %0 = memref.alloc({size}) : !d
+    %view = memref.reinterpret_cast %0 to offset: [0], sizes: [2], strides: [{stride}] : !d to memref<2xf32, strided<[?]>>"""
+    with analysed(SCALARS + view) as memory:
+        assert (memory.windows.of(last_result(memory)) is not None) == is_known
+
+
+def test_rows_of_a_padded_size_have_a_window():
+    view = """%sum = arith.addi %n, %c2 : index
+    %view = memref.reinterpret_cast %d to offset: [0], sizes: [2, %sum], strides: [%sum, 1] : !d to memref<2x?xf32, strided<[?, 1]>>"""
+    with analysed(SCALARS + view) as memory:
+        assert memory.windows.of(last_result(memory)).is_contiguous
+
+
+def test_a_map_that_only_simplifies_to_a_loop_does_not_bound_it():
+    maps = "affine_map<(i, j) -> (i * 2 + j - i - j)>, affine_map<(i, j) -> (i, j)>"
+    op = generic(maps, "ins(%d : !d) outs(%m : !m)", "(%p: f32, %q: f32): linalg.yield %p : f32", 2)
+    with analysed(op) as memory:
+        assert memory.kernels[0].maps is None
+
+
 def test_a_vector_of_another_type_is_no_full_overwrite():
     store = """%c0 = arith.constant 0 : index
     %lanes = ub.poison : vector<1xf32>

@@ -233,3 +233,24 @@ func.func @stricter_alignment_is_kept(%a: !v) -> !v {
   %lanes = affine.vector_load %2[0] : !v, vector<4xf32>
   return %2 : !v
 }
+
+// A view made inside the loop would have sizes that are no affine symbols.
+// CHECK-LABEL: @size_as_an_affine_bound
+// CHECK: memref.alloc
+// CHECK: affine.for {{.*}} = 0 to %c4
+func.func @size_as_an_affine_bound(%a: !m, %b: !m) {
+  %c0 = arith.constant 0 : index
+  affine.for %round = 0 to 2 {
+    %flat = memref.alloc() : memref<16xf32>
+    %0 = memref.expand_shape %flat [[0, 1]] output_shape [4, 4] : memref<16xf32> into !m
+    linalg.exp ins(%a : !m) outs(%0 : !m)
+    %1 = memref.alloc() : !m
+    linalg.tanh ins(%0 : !m) outs(%1 : !m)
+    %n = memref.dim %1, %c0 : !m
+    affine.for %i = 0 to %n {
+      %element = affine.load %1[%i, %i] : !m
+      affine.store %element, %b[%i, %round] : !m
+    }
+  }
+  return
+}

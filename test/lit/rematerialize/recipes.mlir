@@ -240,3 +240,25 @@ func.func @from_a_result(%x: !v, %p: !v {llvm.noalias}) -> !v {
   memref.dealloc %a : !v
   return %result : !v
 }
+
+// A view made inside the loop would have sizes that are no affine symbols.
+// CHECK-LABEL: @size_as_an_affine_bound
+// CHECK:         call @peak
+// CHECK:         linalg.exp
+// CHECK:         affine.for {{.*}} = 0 to %c101
+func.func @size_as_an_affine_bound(%x: !v, %p: !v {llvm.noalias}) {
+  %c1 = arith.constant 1 : index
+  %a = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%a : !v)
+  linalg.tanh ins(%a : !v) outs(%p : !v)
+  call @peak(%p) : (!v) -> ()
+  %row = memref.expand_shape %a [[0, 1]] output_shape [1, 101] : !v into memref<1x101xf32>
+  affine.for %i = 0 to 1 {
+    %n = memref.dim %row, %c1 : memref<1x101xf32>
+    affine.for %j = 0 to %n {
+      %element = affine.load %row[%i, %j] : memref<1x101xf32>
+      affine.store %element, %p[%j] : !v
+    }
+  }
+  return
+}

@@ -323,3 +323,25 @@ func.func @two_loops_in_one_buffer(%x: !v) -> !v {
   linalg.negf ins(%u : !v) outs(%out : !v)
   return %out : !v
 }
+
+// Later slices of the op that starts `%out` would load what earlier ones had overwritten.
+// CHECK-LABEL: @start_of_the_output_loads_from_the_input
+// CHECK-COUNT-2: memref.alloc() : memref<101xf32>
+// CHECK:         scf.for
+func.func @start_of_the_output_loads_from_the_input(%x: !v) -> !v {
+  %last = arith.constant 100 : index
+  %in = memref.alloc() : !v
+  call @produce(%x, %in) : (!v, !v) -> ()
+  %t = memref.alloc() : !wide
+  linalg.broadcast ins(%in : !v) outs(%t : !wide) dimensions = [1]
+  %out = memref.alloc() : !v
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%out : !v) {
+  ^bb0(%unused: f32):
+    %i = linalg.index 0 : index
+    %mirrored = arith.subi %last, %i : index
+    %element = memref.load %in[%mirrored] : !v
+    linalg.yield %element : f32
+  }
+  linalg.reduce { arith.addf } ins(%t : !wide) outs(%out : !v) dimensions = [1]
+  return %out : !v
+}

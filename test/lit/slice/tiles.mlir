@@ -126,3 +126,22 @@ func.func @temporary_of_an_uneven_tile(%x: !v, %out: !v {llvm.noalias}) {
   }
   return
 }
+
+// CHECK-LABEL: @tile_loop_counts_in_i64
+// CHECK:         memref.alloc() : memref<18xf32>
+// CHECK:         %[[END:.*]] = arith.index_cast %c18
+// CHECK-NEXT:    scf.for {{.*}} to %[[END]] {{.*}} i64
+func.func @tile_loop_counts_in_i64(%x: !v, %out: !v {llvm.noalias}) {
+  %begin = arith.constant 0 : i64
+  %step = arith.constant 6 : i64
+  %end = arith.constant 102 : i64
+  %t = memref.alloc() : !v
+  scf.for %counter = %begin to %end step %step : i64 {
+    %i = arith.index_cast %counter : i64 to index
+    %from = memref.subview %x[%i] [6] [1] : !v to !tile
+    %to = memref.subview %t[%i] [6] [1] : !v to !tile
+    linalg.exp ins(%from : !tile) outs(%to : !tile)
+  }
+  linalg.tanh ins(%t : !v) outs(%out : !v)
+  return
+}

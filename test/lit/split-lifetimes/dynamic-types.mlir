@@ -29,3 +29,28 @@ func.func @transpose_keeps_a_static_operand(%x: memref<?x4xf32>, %y: memref<4x4x
   linalg.transpose ins(%fixed : memref<4x4xf32>) outs(%y : memref<4x4xf32>) permutation = [1, 0]
   return
 }
+
+!known = memref<4x4xf32>
+!rows = memref<2x4xf32, strided<[4, 1], offset: ?>>
+
+// CHECK-LABEL: @constant_size_behind_a_question_mark
+// CHECK-COUNT-2: memref.alloc
+// CHECK: memref.subview {{.*}} [2, 4] [1, 1]
+// CHECK-NEXT: linalg.fill
+// CHECK: memref.alloc
+// CHECK: linalg.map {{.*}} outs(%{{.*}} : memref<4x4xf32
+func.func @constant_size_behind_a_question_mark(%p: !known, %x: f32) {
+  %c4 = arith.constant 4 : index
+  %loose = memref.alloc(%c4) : memref<4x?xf32>
+  %a = memref.cast %loose : memref<4x?xf32> to !known
+  linalg.exp ins(%p : !known) outs(%a : !known)
+  linalg.add ins(%a, %p : !known, !known) outs(%p : !known)
+  scf.forall (%i) = (0) to (4) step (2) {
+    %tile = memref.subview %a[%i, 0] [2, 4] [1, 1] : !known to !rows
+    linalg.fill ins(%x : f32) outs(%tile : !rows)
+  }
+  linalg.add ins(%a, %p : !known, !known) outs(%p : !known)
+  linalg.map { math.tanh } ins(%p : !known) outs(%a : !known)
+  linalg.add ins(%a, %p : !known, !known) outs(%p : !known)
+  return
+}

@@ -207,12 +207,18 @@ class Builder:
 
     def allocate(self, shape, element):
         """Uninitialised memory. It joins the pool when it is `written`."""
-        sizes = commas(self.extent(size) for size in shape if isinstance(size, Dynamic))
         name = self.name()
         buffer = Buffer(name, tuple(shape), element, frozenset([name]))
         alignment = self.choices.one_of(self.module.alignments)
         attributes = f" {{alignment = {alignment}}}" if alignment else ""
-        self.emit(f"{name} = memref.alloc({sizes}){attributes} : {buffer.type}")
+        if shape and is_static(shape) and self.choices.chance(4):  # As before canonicalization.
+            loose = replace(buffer, shape=tuple(map(Dynamic, shape))).type
+            sizes = commas(map(self.constant, shape))
+            root = self.value(f"memref.alloc({sizes}){attributes} : {loose}")
+            self.emit(f"{name} = memref.cast {root} : {loose} to {buffer.type}")
+        else:
+            sizes = commas(self.extent(size) for size in shape if isinstance(size, Dynamic))
+            self.emit(f"{name} = memref.alloc({sizes}){attributes} : {buffer.type}")
         self.scope.owned.append(buffer)
         return buffer
 
