@@ -78,6 +78,26 @@ class Kernel:
         operands = self.operands
         return tuple([scalars.shape(operands[operand])[d] for operand, d in self.bounds])
 
+    def sizes_agree(self, scalars: Scalars) -> bool:
+        """Whether it would still verify if its types stated all the sizes that are known.
+
+        If not it cannot run, as in a branch for other shapes, and a `?` is what keeps it valid.
+        """
+        shapes = [scalars.shape(operand) if operand.memref else () for operand in self.operands]
+        known = [
+            (form, size)
+            for indexing, shape in zip(self.maps or (), shapes, strict=False)
+            for form, size in zip(indexing, shape, strict=False)
+            if isinstance(size, int)
+        ]
+        extents = {form.sole_input: size for form, size in known}
+        last = [extents.get(loop, 1) - 1 for loop in range(len(self.bounds))]
+        for form, size in known:
+            reach = estimate(form.at(last)) + 1
+            if reach > size or (reach < size and form.sole_input is not None):
+                return False
+        return True
+
     def work(self, scalars: Scalars) -> int:
         return estimate(product(self.extents(scalars))) * self.body.work
 
@@ -121,6 +141,10 @@ class Kernels:
             Handle, tuple[tuple[LinearMap, ...] | None, tuple[tuple[int, int], ...]]
         ] = {}
         self._indexing_maps = snapshot.bindings.linalg.get_indexing_maps
+
+    @property
+    def may_hide_sizes(self) -> bool:
+        return self._snapshot.types.has_seen_dynamic_shapes
 
     def of(self, op: Op) -> Kernel | None:
         """The kernel of a structured op; None if it works on tensors."""

@@ -49,7 +49,7 @@ class Memory:
             buffer.is_exposed = not buffer.is_constant and (
                 buffer.escape is not None or buffer in shared or not self.is_own(buffer)
             )
-            classify(buffer, self.roots, self.windows)
+            classify(buffer, self.roots, self.windows, self.scalars)
             if buffer.pinned and buffer.frees:
                 buffer.writes = sorted(buffer.writes + [free.start for free in buffer.frees])
         self.heap = [buffer for buffer in self.buffers if buffer.origin is Origin.HEAP]

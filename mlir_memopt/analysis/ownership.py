@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin, position_of
+from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.analysis.windows import Windows
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import UPDATE, Kind
@@ -57,7 +58,9 @@ def _hold_until_awaited(buffer: Buffer, task: Op) -> None:
     buffer.accesses.append(Access(buffer, wait, -1, buffer.value, UPDATE, None))
 
 
-def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows: Windows) -> None:
+def classify(
+    buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows: Windows, scalars: Scalars
+) -> None:
     """Set `returned`, `pinned` and `tangled`."""
     pinned = _NOT_ON_THE_HEAP.get(buffer.origin) or _why_unusual(buffer)
     tangled = "other threads use it" if buffer.is_exposed else None
@@ -75,6 +78,9 @@ def classify(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows:
             renames = op.semantics.aliases and op.name != "memref.reshape"
             if renames or op.kind in (Kind.YIELD, Kind.LOOP):
                 tangled = tangled or f"it gets another name through '{op.name}'"
+            elif op.name == "memref.dim" and not isinstance(scalars.value(op.operands[1]), int):
+                # Of a new view, that size would be no valid affine symbol.
+                tangled = tangled or "one of its sizes is chosen at run time"
         if value is not root and windows.of(value) is None:
             tangled = tangled or "it is used through a view whose elements are not known"
     for free in buffer.frees:

@@ -1,7 +1,7 @@
 """The functions of a module, callees first, with their analyses and call summaries."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,10 +10,12 @@ from mlir_memopt.analysis.kernels import Kernels
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.reentry import find_reentered
 from mlir_memopt.bindings import Handle
+from mlir_memopt.model.declarations import is_declared
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import ANYTHING, COVER, FREE, UPDATE, Kind
 from mlir_memopt.model.sizes import Symbol
 from mlir_memopt.model.snapshot import Snapshot
+from mlir_memopt.model.types import Element
 
 _REFERENCES = ("func.call", "func.constant")
 
@@ -75,8 +77,34 @@ class Program:
 
     @cached_property
     def has_dynamic_sizes(self) -> bool:
-        ops = (op for function in self.functions for op in function.ops)
-        return any(op.kind is Kind.HEAP and op.operands for op in ops)
+        return any(op.kind is Kind.HEAP and op.operands for op in self._ops())
+
+    def may_need_alignment(self, function: Function, op: Op) -> bool:
+        """Whether an op may count on more alignment than its elements have, as `malloc` gives."""
+        if op.kind is Kind.CALL:
+            return self.callee(function, op) in self._need_alignment
+        return _claims_alignment(op)
+
+    @cached_property
+    def _need_alignment(self) -> set[Function]:
+        found: set[Function] = set()
+        for function in self.functions:
+            if (
+                any(
+                    function.argument_has(value.index, "llvm.align") for value in function.arguments
+                )
+                or any(_claims_alignment(op) for op in function.ops if not op.erased)
+                or not found.isdisjoint(self.called[function])
+            ):
+                found.add(function)
+        return found
+
+    @cached_property
+    def packed_elements(self) -> set[Element]:
+        """Types such as i1, if vector ops use their memrefs: those put several in one byte."""
+        ops = (op for op in self._ops() if op.name.startswith(("vector.", "affine.vector_")))
+        elements = {value.type.element for op in ops for value in op.operands if value.memref}
+        return {element for element in elements if not element.fills_its_bytes}
 
     def callee(self, caller: Function, call: Op) -> Function | None:
         """The function that is called, if its body is at hand."""
@@ -90,6 +118,9 @@ class Program:
         """As `callee`, but None for the call that closes a cycle of recursion."""
         callee = self.callee(caller, call)
         return callee if callee and self._ranks[callee] < self._ranks[caller] else None
+
+    def _ops(self) -> Iterator[Op]:
+        return (op for function in self.functions for op in function.ops)
 
     def _callees_first(self) -> list[Function]:
         functions = self.snapshot.functions
@@ -111,6 +142,12 @@ class Program:
                 seen.add(function)
                 pending += [(function, True), *((callee, False) for callee in callees[function])]
         return order
+
+
+def _claims_alignment(op: Op) -> bool:
+    if op.kind is Kind.ACCESS:
+        return op.has("alignment") or is_declared(op.name)
+    return op.name == "memref.assume_alignment"
 
 
 def _summarise(memory: Memory) -> Summary:

@@ -207,7 +207,7 @@ class Scalars:
             return None
         stored: dict[Size, Size] = {}
         for user in holder.users:
-            if user.name == "memref.store":
+            if user.name == "memref.store" and user.operands[1] is holder:
                 index = self.value(user.operands[2])
                 if user.block is not holder.home or user.start > reshape.start or index in stored:
                     return None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin, Summary
@@ -58,6 +59,8 @@ class Trace:
     def _visit(self, op: Op) -> None:
         kind = op.kind
         if kind is Kind.STRUCTURED and (kernel := self._recognise.of(op)):
+            if self._recognise.may_hide_sizes and not kernel.sizes_agree(self._scalars):
+                kernel = replace(kernel, maps=None)
             if op is not self._tiled_core:
                 self._add_kernel(kernel)
         elif kind is Kind.VIEW:
@@ -187,8 +190,9 @@ class Trace:
 
     def _is_workgroup(self, value: Value) -> bool:
         """Space 3 means workgroup memory only in GPU code."""
-        if value.type.space != "3":
-            return value.type.space in WORKGROUP_SPACES
+        space = value.type.space.partition(" : ")[0]
+        if space != "3":
+            return space in WORKGROUP_SPACES
         return launch_around(value.home) is not None or self._runs_on_gpu
 
     @cached_property

@@ -56,6 +56,10 @@ def declare_op(
     semantics.TABLE[name] = Semantics(Kind.ACCESS, semantics.ANYTHING, uses, aliased, side_effects)
 
 
+def is_declared(name: str) -> bool:
+    return name in _declared
+
+
 def _numbers(name: str, key: str, given: object) -> tuple[int, ...]:
     if not isinstance(given, Sequence) or not all(type(n) is int and n >= 0 for n in given):
         raise MemoptError(f"'{key}' of '{name}' must list numbers from 0 up, not {given!r}")

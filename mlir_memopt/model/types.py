@@ -48,6 +48,7 @@ class TypeReader:
 
     def __init__(self, ir: Any) -> None:
         self.has_seen_tensors = False
+        self.has_seen_dynamic_shapes = False
         self._ir = ir
         self._memrefs: dict[Handle, MemRef | None] = {}
         self._elements: dict[Handle, Element] = {}
@@ -76,10 +77,13 @@ class TypeReader:
             self.has_seen_tensors |= is_tensor(ir, handle)
             return None
         element = self.element(handle.element_type)
-        space = "" if handle.memory_space is None else str(handle.memory_space).split(" : ")[0]
+        space = (
+            "" if handle.memory_space is None else str(handle.memory_space).removesuffix(" : i64")
+        )
         if not handle.has_rank:
             return MemRef(handle, element, None, None, None, False, space)
         shape = tuple(map(_static, handle.shape))
+        self.has_seen_dynamic_shapes |= None in shape
         layout = handle.layout
         identity = isinstance(layout, ir.AffineMapAttr) and layout.value == (
             ir.AffineMap.get_identity(len(shape), handle.context)

@@ -25,8 +25,10 @@ def tighten(editor: Editor, buffers: Iterable[Buffer]) -> list[Buffer]:
                 sink(editor, buffer, first)
             _free_after(editor, buffer, last)
         else:
-            for op in (*buffer.frees, *reversed(buffer.views), buffer.op):
-                editor.erase(op)
+            for free in buffer.frees:
+                editor.erase(free)
+            _erase_unused_views(editor, buffer)
+            editor.erase(buffer.op)
         if editor.edits != edits:
             changed.append(buffer)
     return changed
@@ -42,9 +44,14 @@ def sink(editor: Editor, buffer: Buffer, first: Op) -> None:
 
 
 def _erase_unused_views(editor: Editor, buffer: Buffer) -> None:
-    for view in reversed(buffer.views):
+    pending = list(buffer.views)  # Blocks need not be written in the order in which they run.
+    while pending:
+        view = pending.pop()
         if not view.erased and not view.result.is_used:
             editor.erase(view)
+            source = view.operands[0].op
+            if source and source.kind is Kind.VIEW:
+                pending.append(source)
 
 
 def _is_just_before(alloc: Op, first: Op) -> bool:

@@ -6,6 +6,7 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.analysis.windows import Window
 from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.sizes import symbols_of
 from mlir_memopt.model.types import MemRef
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.editor import Editor
@@ -105,7 +106,7 @@ class Rewriter:
         if core.name in _WANT_EQUAL_SHAPES:
             value = self._as_dynamic_as(core.operands[index], value, core)
         self.editor.set_operand(core, index, value)
-        if core.name == "memref.copy":
+        if core.name == "memref.copy" and kernel.maps is not None:
             self._copies[core] = None
 
     def share(self, guest: Buffer, first_use: Op, host: Value) -> None:
@@ -123,10 +124,17 @@ class Rewriter:
     def resolve_size(self, op: Op) -> None:
         """Bypass `op` if it is a `memref.dim`: that of a new view may be no valid affine symbol."""
         scalars = self.memory.scalars
-        if op.name == "memref.dim" and isinstance(scalars.value(op.operands[1]), int):
-            size = self.builder(op).index(scalars.value(op.result))
-            if size is not op.result:
-                self.editor.replace_uses(op.result, size)
+        if op.name != "memref.dim" or not isinstance(scalars.value(op.operands[1]), int):
+            return
+        size, values = scalars.value(op.result), self.program.snapshot.values
+        # Nor is a cast within a loop, so the size is computed as far out as it can be.
+        owners = {self.function.op, *(values[s.value_id].home.parent for s in symbols_of(size))}
+        before = op
+        while before.block.parent not in owners:
+            before = before.block.parent
+        value = self.builder(before, op).index(size)
+        if value is not op.result:
+            self.editor.replace_uses(op.result, value)
 
     def align(self, buffer: Buffer, alignment: int) -> None:
         """Make an allocation at least this aligned."""
@@ -148,7 +156,10 @@ class Rewriter:
         if self.editor.edits == self._analysed:
             return
         for copy in self._copies:
-            if not copy.erased and not all(v.type.has_identity_layout for v in copy.operands):
+            if copy.erased or all(value.type.has_identity_layout for value in copy.operands):
+                continue
+            # `linalg.copy` keeps only the bits of one element in each byte.
+            if copy.operands[0].type.element not in self.program.packed_elements:
                 self.builder(copy).copy(*copy.operands)
                 self.editor.erase(copy)
         self._copies.clear()

@@ -48,19 +48,25 @@ class Sweep:
         assert source is not None and target is not None
         # A callee may reach all of the buffer from any view, so no element may change its place.
         same_places = (source.offset, source.axes) == (target.offset, target.axes)
-        as_aligned = new.buffer.pinned is None or not old.buffer.stated_alignment
         windows = []
         for access in accesses:
             moved = memory.windows.relocated(access.value, source, target)
             if moved is None:
                 raise Refusal("a view of it would no longer be strided")
-            if not (access.takes_any_layout or (same_places and as_aligned)):
+            if not (access.takes_any_layout or (same_places and self._stays_aligned(access, new))):
                 raise Refusal(f"'{access.op.name}' depends on its layout or alignment")
             between_temporaries = old.buffer.origin is new.buffer.origin is Origin.HEAP
             if self._keep_packing and between_temporaries and self._unpacks(access, moved):
                 raise Refusal(f"'{access.op.name}' would run slower without contiguous elements")
             windows.append(moved)
         return windows
+
+    def _stays_aligned(self, access: Access, new: Access) -> bool:
+        """Our allocations can take on any alignment. Other memory may have less than malloc's."""
+        if new.buffer.pinned is None:
+            return True
+        may_need = self.rewriter.program.may_need_alignment(self.memory.function, access.op)
+        return not (access.buffer.stated_alignment or may_need)
 
     def _unpacks(self, access: Access, moved: Window) -> bool:
         """Whether an inner loop that reads a large operand many times over would have to stride."""

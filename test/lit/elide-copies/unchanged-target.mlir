@@ -262,3 +262,14 @@ func.func @target_is_replaced_last(%a: !v) -> f32 {
   linalg.fill ins(%x : f32) outs(%0 : !v)
   return %x : f32
 }
+
+// `malloc` aligns to 16 bytes without being asked; an argument need not be aligned so.
+// CHECK-LABEL: @reader_needs_the_alignment_of_malloc
+// CHECK: memref.copy
+func.func @reader_needs_the_alignment_of_malloc(%a: !v) -> f32 {
+  %c0 = arith.constant 0 : index
+  %0 = memref.alloc() : !v
+  memref.copy %a, %0 : !v to !v
+  %x = memref.load %0[%c0] {alignment = 16} : !v
+  return %x : f32
+}
