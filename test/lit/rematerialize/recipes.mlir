@@ -227,12 +227,13 @@ func.func @input_from_outside_the_loop(%p: !v {llvm.noalias}) {
 }
 
 // CHECK-LABEL: @from_a_result
-// CHECK:         call @peak
+// CHECK-COUNT-2: call @peak
 // CHECK:         linalg.tanh
 func.func @from_a_result(%x: !v, %p: !v {llvm.noalias}) -> !v {
   %result = memref.alloc() : !v
   %a = memref.alloc() : !v
   linalg.exp ins(%x : !v) outs(%result : !v)
+  call @peak(%result) : (!v) -> ()
   linalg.tanh ins(%result : !v) outs(%a : !v)
   linalg.abs ins(%a : !v) outs(%p : !v)
   call @peak(%p) : (!v) -> ()
