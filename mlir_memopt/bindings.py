@@ -17,6 +17,7 @@ BUFFERIZATION_PASSES = (
     "one-shot-bufferize{bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
 )
+OWNERSHIP_PASS = "ownership-based-buffer-deallocation"
 _LOCATION_KINDS = {
     "FileLineColLoc": "is_a_file",
     "NameLoc": "is_a_name",
@@ -47,10 +48,16 @@ class Bindings:
         if self.package != "iree.compiler":
             return "buffer-deallocation-pipeline,convert-bufferization-to-memref"
         # IREE registers only the parts of that pipeline, and no lowering of `bufferization.clone`.
+        expansion = "expand-realloc{emit-deallocs=false},canonicalize"
+        return f"{expansion},{OWNERSHIP_PASS},{self.lowering_of_frees}"
+
+    @property
+    def lowering_of_frees(self) -> str:
+        """The part of `deallocation_passes` that follows `OWNERSHIP_PASS`."""
+        clones = "" if self.package == "iree.compiler" else ",convert-bufferization-to-memref"
         return (
-            "expand-realloc{emit-deallocs=false},canonicalize,ownership-based-buffer-deallocation,"
             "canonicalize,buffer-deallocation-simplification,bufferization-lower-deallocations,"
-            "cse,canonicalize"
+            f"cse,canonicalize{clones}"
         )
 
 

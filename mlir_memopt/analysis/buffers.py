@@ -146,3 +146,4 @@ class Summary:
     results: tuple[Origin | None, ...]
     """For each result, where else its storage may come from: the heap, or somewhere unknown."""
     fence: bool
+    synchronises: bool

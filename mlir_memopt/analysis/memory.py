@@ -10,14 +10,26 @@ from mlir_memopt.analysis.ownership import classify, find_shared, match_releases
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.analysis.tracing import Trace
 from mlir_memopt.analysis.windows import Window, Windows
+from mlir_memopt.model.gpu import runs_on_gpu
 from mlir_memopt.model.records import Function, Op, Value
-from mlir_memopt.model.semantics import COVER, READ, WRITE, Kind
+from mlir_memopt.model.semantics import ATOMIC_REGION, COVER, READ, WRITE, Kind
 from mlir_memopt.model.sizes import Size, Symbol
 from mlir_memopt.model.snapshot import Snapshot
 
 _EXCLUSIVE = (DONATE, "llvm.noalias", "bufferize.result")
 """Argument attributes which promise that no other argument or global overlaps the argument."""
 _WHOLE_VECTOR_STORES = ("vector.store", "vector.transfer_write")
+_SYNCHRONISING = ("barrier", "atomic", "fence", "cmpxchg", "omp.")
+"""Parts of the names of ops that order threads, in whichever dialect."""
+
+
+def _meets_other_threads(fence: Op, summary_of: Callable[[Op], Summary | None]) -> bool:
+    if fence.block.concurrent:  # Its own threads are the concern of `find_shared`.
+        return False
+    if fence.kind is Kind.CALL:
+        summary = summary_of(fence)
+        return summary is not None and summary.synchronises
+    return fence.semantics is ATOMIC_REGION or any(part in fence.name for part in _SYNCHRONISING)
 
 
 class Memory:
@@ -44,7 +56,12 @@ class Memory:
         self._bases = trace.bases
         self._extents: tuple[Kernel | None, tuple[Size, ...]] = None, ()
 
+        self.synchronises = any(_meets_other_threads(op, summary_of) for op in self.fences)
+        """Other threads may be running the function, and taking turns on its arguments."""
+
         shared = find_shared(self.buffers, self.fences)
+        if self.synchronises or (self.fences and runs_on_gpu(function)):
+            shared.update(buffer for buffer in self.buffers if buffer.origin is Origin.ARGUMENT)
         for buffer in self.buffers:
             buffer.is_exposed = not buffer.is_constant and (
                 buffer.escape is not None or buffer in shared or not self.is_own(buffer)

@@ -7,6 +7,7 @@ from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.analysis.windows import Windows
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import UPDATE, Kind
+from mlir_memopt.model.sizes import symbols_of
 
 SPANS_BLOCKS = "it is used in more than one block"
 _NOT_ON_THE_HEAP = {
@@ -128,6 +129,8 @@ def _why_unusual(buffer: Buffer) -> str | None:
         return "it has a layout of its own"
     if buffer.bytes is None:
         return f"the size of '{memref.element.text}' is not known"
+    if any(symbol.value_id == buffer.value.id for symbol in symbols_of(buffer.bytes)):
+        return "its size is negative, so it is never made"
     return None
 
 

@@ -147,7 +147,10 @@ class Program:
 def _claims_alignment(op: Op) -> bool:
     if op.kind is Kind.ACCESS:
         return op.has("alignment") or is_declared(op.name)
-    return op.name == "memref.assume_alignment"
+    if op.kind is not Kind.VIEW:
+        return False
+    old, new = (value.type.element.alignment for value in (op.operands[0], op.result))
+    return new > old or op.name == "memref.assume_alignment"
 
 
 def _summarise(memory: Memory) -> Summary:
@@ -179,4 +182,6 @@ def _summarise(memory: Memory) -> Summary:
                     origins[index] = origins[index] or Origin.HEAP
                 else:
                     origins[index] = Origin.UNKNOWN
-    return Summary(tuple(uses), tuple(map(tuple, aliases)), tuple(origins), fence)
+    return Summary(
+        tuple(uses), tuple(map(tuple, aliases)), tuple(origins), fence, memory.synchronises
+    )

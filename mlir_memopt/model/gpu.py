@@ -4,7 +4,10 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.model.records import Block, Function, Op, Value
 
 ATTRIBUTION_ATTRIBUTES = "workgroup_attrib_attrs"
-_DEVICE_ONLY = ("gpu.barrier", "gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.lane_id")
+_DEVICE_ONLY = (
+    *("gpu.barrier", "gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.lane_id"),
+    *("nvgpu.device_async", "nvvm.", "rocdl.", "amdgpu."),
+)
 
 
 def launch_around(block: Block) -> Op | None:
@@ -28,10 +31,11 @@ def is_in_kernel(block: Block) -> bool:
 
 def runs_on_gpu(function: Function) -> bool:
     """Whether the whole body is GPU code. Some compilers write their kernels as `func.func`."""
-    return function.op.name == "gpu.func" or any(
-        (op.name in _DEVICE_ONLY or op.name.startswith("nvgpu.device_async"))
-        and not launch_around(op.block)
-        for op in function.ops
+    op, module = function.op, function.op.handle.parent
+    if op.name == "gpu.func" or op.has("gpu.kernel") or (module and module.name == "gpu.module"):
+        return True
+    return any(
+        op.name.startswith(_DEVICE_ONLY) and not launch_around(op.block) for op in function.ops
     )
 
 

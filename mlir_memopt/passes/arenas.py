@@ -12,6 +12,7 @@ from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.ownership import SPANS_BLOCKS
 from mlir_memopt.model.records import Block, Op
+from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Polynomial, Size, divide, estimate, symbols_of, terms_of
 from mlir_memopt.planning.offsets import Item, place
 from mlir_memopt.planning.scratch import choose_guests
@@ -40,7 +41,7 @@ class Arena:
         loans: Sequence[Loan] = (),
     ) -> None:
         self.scope = scope
-        """The function's entry block, or the parallel body that the buffers are private to."""
+        """The entry block, a parallel body, or for dynamic sizes also one arm of a branch."""
         self.members = list(members)
         self.spans = list(members.values())
         self.plan = place(self.spans)
@@ -81,7 +82,8 @@ def arenas(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterato
     for buffer in buffers:
         family = _family(buffer)
         if family is not None:
-            scope = buffer.home.concurrent or memory.function.entry
+            is_static = family == 1
+            scope = (buffer.home.concurrent or memory.function.entry) if is_static else _arm(buffer)
             groups[scope, buffer.type.space, family].append(buffer)
     results = [b for b in memory.managed if lend_results and b.returned and _family(b) == 1]
     for (scope, space, family), members in groups.items():
@@ -92,6 +94,14 @@ def arenas(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterato
         else:
             lent = [b for b in results if b.home is scope and b.type.space == space]
             yield [_static(memory, scope, members, lent), *_ending_early(memory, members, lent)]
+
+
+def _arm(buffer: Buffer) -> Block:
+    """How far out a dynamic buffer may go: a branch around it may be what limits its size."""
+    block = buffer.home
+    while block.parent.kind in (Kind.LOOP, Kind.SCOPE) and len(block.parent.regions[0]) == 1:
+        block = block.parent.block
+    return block
 
 
 def _family(buffer: Buffer) -> Size | None:

@@ -131,7 +131,7 @@ def _allocate(rewriter: Rewriter, arena: Arena) -> tuple[Value, Size]:
     builder = rewriter.builder(arena.first, rewriter.function.op)
     unit = arena.unit
     if not is_natural(unit) and all(member.home is not arena.scope for member in arena.members):
-        # The loop or branch around the members may be what rules out a negative size.
+        # The loop around the members may be what rules out a negative size.
         unit = variable(
             Symbol(builder.arithmetic("maxsi", builder.index(unit), builder.index(0)).id)
         )

@@ -248,6 +248,48 @@ def test_an_external_callee_is_a_caveat():
     assert "@io has no body" in function.peak_caveats[0]
 
 
+UNSEEN = {
+    "'gpu.alloc' allocates": main("%a = gpu.alloc() : memref<8xi8>"),
+    "'func.call_indirect' allocates": main(
+        "%f = func.constant @far : () -> () \n func.call_indirect %f() : () -> ()",
+        others="func.func private @far()",
+    ),
+    "one at a time": main("""omp.parallel {
+        %a = memref.alloc() : memref<8xi8>
+        memref.dealloc %a : memref<8xi8>
+        omp.terminator }"""),
+}
+
+
+@pytest.mark.parametrize("caveat", UNSEEN)
+def test_what_is_not_counted_is_a_caveat(caveat):
+    assert caveat in str(report(UNSEEN[caveat]))
+
+
+@pytest.mark.parametrize(("start", "peak"), [(0, 400), (2, None)])
+def test_a_callees_formula_is_not_used_for_a_negative_trip_count(start, peak):
+    leaking = f"""func.func @leak(%n: index) {{
+        %start = arith.constant {start} : index
+        %c1 = arith.constant 1 : index
+        scf.for %i = %start to %n step %c1 {{ %a = memref.alloc() : memref<100xi8> }}
+        return }}
+    func.func @between(%n: index) {{ func.call @leak(%n) : (index) -> () \n return }}"""
+    body = """%c3 = arith.constant 3 : index
+    scf.for %i = %c1 to %c3 step %c1 { func.call @between(%i) : (index) -> () }"""
+    assert report(main(body, others=leaking)).peak_bytes == peak
+
+
+@pytest.mark.parametrize(("start", "peak"), [(0, 16), (-10, None)])
+def test_a_product_of_negative_factors_is_not_taken_for_a_small_one(start, peak):
+    body = f"""%start = arith.constant {start} : index
+    scf.for %i = %start to %c5 step %c1 {{
+        %square = arith.muli %i, %i : index
+        %a = memref.alloc(%square) : memref<?xi8>
+        memref.dealloc %a : memref<?xi8>
+    }}"""
+    assert report(main(body)).peak_bytes == peak
+
+
 def test_a_callee_may_free_its_argument(run):
     text = main(
         """

@@ -11,11 +11,14 @@ from mlir_memopt.analysis.usage.formulas import Doubt, Limits, Unknowns, ceiling
 from mlir_memopt.analysis.usage.simulation import Effect, Peak, Simulation, Weight, least
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import Size, Symbol, at_most, substitute, variable
+from mlir_memopt.model.sizes import Size, Symbol, at_most, substitute, symbols_of, variable
 
 _SPARE_OPS = 100_000
 """With twice the module's own, the ops that may be analysed again for a call's constants."""
 _DEEPEST_SPECIALISATION = 32
+_MOST_COUNTS = 256
+"""Bounds the trip counts that a function takes over from its callees, to check at its calls."""
+_ALLOCATE_UNSEEN = ("async.call", "gpu.alloc", "llvm.call")
 
 
 class Measure(NamedTuple):
@@ -98,6 +101,8 @@ class Account:
         if loop := self.events.parallel:
             message = f"the iterations of '{loop.name}' are counted one at a time"
             self.uncounted = Doubt(loop, message)
+        elif unseen := next(filter(self._allocates_unseen, memory.fences), None):
+            self.uncounted = Doubt(unseen, f"what '{unseen.name}' allocates is not counted")
         for call in memory.calls:
             if call in self.events.reached:
                 self._add_callee(call)
@@ -168,8 +173,25 @@ class Account:
                     symbol = Symbol(parameter.id, "size", dimension)
                     arguments[symbol] = scalars.shape(operand)[dimension]
         account = self.accounts.for_call(callee, arguments)
+        self._check_counts(call, account, arguments)
         self.callees[call] = Callee(account, arguments)
         self.uncounted = self.uncounted or account.uncounted
+
+    def _check_counts(self, call: Op, callee: "Account", arguments: dict[Symbol, Size]) -> None:
+        """Make unknown the arguments for which a formula of the callee may not hold."""
+        given = dict(arguments)
+        for count in callee.events.counts:
+            low = self.limits.lowest(substitute(count, lambda s: given.get(s, variable(s))))
+            if not isinstance(low, int) and len(self.events.counts) < _MOST_COUNTS:
+                self.events.counts[low] = None
+            elif not isinstance(low, int) or low < 0:
+                reason = "a loop of the callee may start past its end"
+                unknown = self.accounts.unknowns.because(call, reason)
+                arguments.update(dict.fromkeys(symbols_of(count), unknown))
+
+    def _allocates_unseen(self, op: Op) -> bool:
+        is_indirect = op.name == "func.call_indirect"
+        return op.name in _ALLOCATE_UNSEEN or (is_indirect and None in self.accounts.addressed)
 
 
 class Scales:

@@ -86,7 +86,9 @@ class Events:
         self.cyclic: set[Block] = set()
         """The blocks that a branch may lead back to."""
         self.parallel: Op | None = None
-        """A parallel loop whose iterations allocate on the heap."""
+        """A parallel loop, or an op that may be one, whose iterations allocate on the heap."""
+        self.counts: dict[Size, None] = {}
+        """The trip counts that are formulas. Figures hold only where none is negative."""
         function = memory.function.op
         self.body = self._allocations(function) + self._region(function.regions[0])
 
@@ -97,6 +99,8 @@ class Events:
         if most is None:
             reason = f"it is not known how often '{loop.name}' runs"
             return self._unknowns.because(loop, reason), None
+        if not isinstance(most, int):
+            self.counts[most] = None
         doubt = Doubt(loop, "the loop is counted with its most iterations")
         return most, None if most == trips else doubt
 
@@ -148,7 +152,7 @@ class Events:
         if op.kind is Kind.LOOP and (peeled := self._peel(op)) is not None:
             return peeled
         body = [event for region in op.regions for event in self._region(region)]
-        if op.kind is Kind.PARALLEL and body:
+        if op.kind in (Kind.PARALLEL, Kind.UNKNOWN) and body:
             self.parallel = self.parallel or self._if_it_allocates(op)
         if op.name in ("gpu.launch", "memref.alloca_scope", "async.execute"):
             body = self._allocations(op) + body

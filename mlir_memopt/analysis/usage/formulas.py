@@ -7,7 +7,16 @@ from mlir_memopt.analysis.loops import Bounds, bounds_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import Size, Symbol, product, symbols_of, terms_of, total, variable
+from mlir_memopt.model.sizes import (
+    Monomial,
+    Size,
+    Symbol,
+    product,
+    symbols_of,
+    terms_of,
+    total,
+    variable,
+)
 
 # Past these a formula helps nobody, and the work on it would stop being constant.
 _MOST_TERMS = 256
@@ -69,6 +78,9 @@ class Limits:
     def highest(self, size: Size) -> Size:
         return size if isinstance(size, int) else self._extreme(size, is_upper=True)
 
+    def lowest(self, size: Size) -> Size:
+        return self._extreme(size, is_upper=False)
+
     def most_trips(self, loop: Op) -> Size | None:
         ranges = bounds_of(loop, self._memory.scalars)
         if ranges is None:
@@ -83,9 +95,16 @@ class Limits:
 
     def _extreme(self, size: Size, is_upper: bool) -> Size:
         return total(
-            factor * product([self._of(symbol, is_upper == (factor > 0)) for symbol in monomial])
+            factor * self._of_product(monomial, is_upper == (factor > 0))
             for monomial, factor in terms_of(size).items()
         )
+
+    def _of_product(self, monomial: Monomial, is_upper: bool) -> Size:
+        """A product is highest where its factors are, but only if none of them can be negative."""
+        lowest = (self._of(symbol, is_upper=False) for symbol in monomial)
+        if len(monomial) > 1 and any(n < 0 for low in lowest for n in terms_of(low).values()):
+            return product(map(variable, monomial))
+        return product([self._of(symbol, is_upper) for symbol in monomial])
 
     def _of(self, symbol: Symbol, is_upper: bool) -> Size:
         if (symbol, is_upper) not in self._extremes:

@@ -57,3 +57,21 @@ func.func @two_calls_down(%a: memref<4xf32> {llvm.noalias}) -> f32 {
   %x = call @first(%0) : (memref<4xf32>) -> f32
   return %x : f32
 }
+
+// -----
+
+func.func private @first(%v: memref<4xf32>) -> f32 {
+  %whole = vector.type_cast %v : memref<4xf32> to memref<vector<4xf32>>
+  %lanes = memref.load %whole[] : memref<vector<4xf32>>
+  %x = vector.extract %lanes[0] : f32 from vector<4xf32>
+  return %x : f32
+}
+
+// CHECK-LABEL: @by_a_wider_element
+// CHECK: memref.copy
+func.func @by_a_wider_element(%a: memref<4xf32> {llvm.noalias}) -> f32 {
+  %0 = memref.alloc() : memref<4xf32>
+  memref.copy %a, %0 : memref<4xf32> to memref<4xf32>
+  %x = call @first(%0) : (memref<4xf32>) -> f32
+  return %x : f32
+}

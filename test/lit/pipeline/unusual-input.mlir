@@ -144,3 +144,46 @@ func.func @shape_that_is_stored_itself(%x: !v) {
   linalg.tanh ins(%flat : memref<?xf32>) outs(%x : !v)
   return
 }
+
+// CHECK-LABEL: @negative_size_in_a_dead_branch
+func.func @negative_size_in_a_dead_branch(%x: !v, %s: f32) {
+  %c0 = arith.constant 0 : index
+  %negative = arith.constant -4 : index
+  %never = arith.constant false
+  scf.if %never {
+    scf.forall (%i) in (4) {
+      %a = memref.alloc(%negative) : memref<?xf32>
+      memref.store %s, %a[%i] : memref<?xf32>
+      %n = memref.dim %a, %c0 : memref<?xf32>
+      %b = memref.alloc(%n) : memref<?xf32>
+      memref.store %s, %b[%i] : memref<?xf32>
+      %left = memref.load %a[%c0] : memref<?xf32>
+      %right = memref.load %b[%c0] : memref<?xf32>
+      %sum = arith.addf %left, %right : f32
+      memref.store %sum, %x[%i] : !v
+    }
+  }
+  return
+}
+
+// Outside the branch, the size could be anything.
+// CHECK-LABEL: @branch_limits_a_size
+// CHECK-NOT:   memref.alloc
+// CHECK:       scf.if
+// CHECK:       memref.alloc({{.*}}memopt.arena
+func.func @branch_limits_a_size(%x: memref<f32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c64 = arith.constant 64 : index
+  %is_small = arith.cmpi ult, %n, %c64 : index
+  scf.if %is_small {
+    %s = memref.load %x[] : memref<f32>
+    %a = memref.alloc(%n, %n) : memref<?x?xf32>
+    %b = memref.alloc(%n, %n) : memref<?x?xf32>
+    linalg.fill ins(%s : f32) outs(%a : memref<?x?xf32>)
+    linalg.fill ins(%s : f32) outs(%b : memref<?x?xf32>)
+    linalg.matmul ins(%a, %a : memref<?x?xf32>, memref<?x?xf32>) outs(%b : memref<?x?xf32>)
+    %first = memref.load %b[%c0, %c0] : memref<?x?xf32>
+    memref.store %first, %x[] : memref<f32>
+  }
+  return
+}
