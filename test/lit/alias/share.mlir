@@ -102,3 +102,19 @@ func.func @equal_dynamic_sizes(%x: f32, %n: index, %m: index) -> (f32, f32, f32)
   %r = affine.load %other[0] : !d
   return %p, %q, %r : f32, f32, f32
 }
+
+// Sharing holds %0 across %between, which the function as written does too.
+// CHECK-LABEL: @up_to_the_written_peak
+// CHECK-COUNT-2: memref.alloc
+func.func @up_to_the_written_peak(%x: f32, %y: i64) {
+  %0 = memref.alloc() : !v
+  %between = memref.alloc() : !longs
+  %1 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  linalg.fill ins(%y : i64) outs(%between : !longs)
+  linalg.fill ins(%x : f32) outs(%1 : !v)
+  memref.dealloc %0 : !v
+  memref.dealloc %between : !longs
+  memref.dealloc %1 : !v
+  return
+}

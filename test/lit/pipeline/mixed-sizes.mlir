@@ -2,6 +2,7 @@
 // small %n there is none, so no pass may use it.
 
 // RUN: memopt-check %s --size=1 --memopt-alias --function=alias | FileCheck %s --check-prefix=ALIAS
+// RUN: memopt-check %s --size=1 --memopt-alias --function=caller | FileCheck %s --check-prefix=CALLER
 // RUN: memopt-check %s --size=1 --memopt-fold-views --function=concat | FileCheck %s --check-prefix=CONCAT
 // RUN: memopt-check %s --size=1 --memopt-rematerialize=max-work=1000 --function=recompute | FileCheck %s --check-prefix=RECOMPUTE
 
@@ -17,6 +18,29 @@ func.func @alias(%x: f32, %n: index) {
   %rows = memref.alloc(%n) : !d
   linalg.fill ins(%x : f32) outs(%rows : !d)
   memref.dealloc %rows : !d
+  %0 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%0 : !v)
+  memref.dealloc %0 : !v
+  %between = memref.alloc() : !w
+  linalg.fill ins(%x : f32) outs(%between : !w)
+  memref.dealloc %between : !w
+  %1 = memref.alloc() : !v
+  linalg.fill ins(%x : f32) outs(%1 : !v)
+  memref.dealloc %1 : !v
+  return
+}
+
+func.func private @callee(%x: f32, %n: index) {
+  %rows = memref.alloc(%n) : !d
+  linalg.fill ins(%x : f32) outs(%rows : !d)
+  memref.dealloc %rows : !d
+  return
+}
+
+// The same, where only a callee has the dynamic buffer.
+// CALLER: peak: 256 -> 256 bytes
+func.func @caller(%x: f32, %n: index) {
+  call @callee(%x, %n) : (f32, index) -> ()
   %0 = memref.alloc() : !v
   linalg.fill ins(%x : f32) outs(%0 : !v)
   memref.dealloc %0 : !v
