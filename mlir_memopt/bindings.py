@@ -70,6 +70,11 @@ def bindings_defining(native_class: type) -> Bindings:
     return _load(native_class.__module__.partition("._mlir_libs")[0])
 
 
+def parent_of(operation: Handle) -> Handle | None:
+    """The bindings raise for the parent of an op that is not in a `Module`."""
+    return operation.parent if operation.attached else None
+
+
 def location_kind(location: Handle) -> str | None:
     """MLIR 22 has one class with predicates; later versions have a class for each kind."""
     if not hasattr(location, "is_a_file"):

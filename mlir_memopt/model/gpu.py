@@ -1,6 +1,6 @@
 """Tells GPU code from host code."""
 
-from mlir_memopt.bindings import Handle
+from mlir_memopt.bindings import Handle, parent_of
 from mlir_memopt.model.records import Block, Function, Op, Value
 
 ATTRIBUTION_ATTRIBUTES = "workgroup_attrib_attrs"
@@ -31,7 +31,7 @@ def is_in_kernel(block: Block) -> bool:
 
 def runs_on_gpu(function: Function) -> bool:
     """Whether the whole body is GPU code. Some compilers write their kernels as `func.func`."""
-    op, module = function.op, function.op.handle.parent
+    op, module = function.op, parent_of(function.op.handle)
     if op.name == "gpu.func" or op.has("gpu.kernel") or (module and module.name == "gpu.module"):
         return True
     return any(

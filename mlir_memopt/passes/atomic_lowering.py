@@ -6,6 +6,9 @@ from mlir_memopt.analysis.atomics.forms import Form, Locks, Swap, Updates, choos
 from mlir_memopt.analysis.atomics.lock_tables import LockTable, lock_table
 from mlir_memopt.analysis.atomics.races import Region, Touch, find_races
 from mlir_memopt.analysis.program import Program
+from mlir_memopt.bindings import parent_of
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.semantics import ATOMIC_MARKER
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.atomics import Atomics, swap
@@ -47,6 +50,9 @@ def _tables(forms: dict[Region, Form]) -> dict[Region, dict[LockTable, list[Touc
     for storage in dict.fromkeys(touch.storage for region in sections for touch in region.touches):
         table = lock_table(storage, sections)
         for region, touches in storage.regions.items():
+            if table.loop is None and parent_of(region.memory.function.op.handle) is None:
+                message = "this region needs global locks; put its function in a module"
+                raise MemoptError(message, read_location(region.op.handle.location))
             tables[region][table] = touches
     return tables
 

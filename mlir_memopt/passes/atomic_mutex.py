@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mlir_memopt.bindings import Handle, bindings_of
+from mlir_memopt.bindings import Handle, bindings_of, parent_of
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.semantics import ATOMIC_MARKER, ATOMIC_REGION
@@ -33,7 +33,7 @@ class AtomicMutex(Pass):
 
         # A region must agree with those of its callers and callees, so all are lowered together.
         whole = session
-        while (parent := whole.operation.parent) is not None:
+        while (parent := parent_of(whole.operation)) is not None:
             whole = Session(parent, session.emit)
         with whole.working():
             _require_functions(marked, whole)

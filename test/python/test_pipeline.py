@@ -130,6 +130,37 @@ def test_a_function_can_be_the_root(module):
     assert (tags(function), tags(module)) == ({"sample.ops": 3}, {})
 
 
+CRITICAL = """
+scf.execute_region no_inline {
+  linalg.mul ins(%x, %x : memref<4xi32>, memref<4xi32>) outs(%x : memref<4xi32>)
+  scf.yield
+} {memopt.atomic}
+"""
+
+
+@pytest.mark.parametrize("passes", ["memopt-pipeline", "memopt-atomic-mutex,memopt-pipeline"])
+@pytest.mark.parametrize("in_module", [True, False])
+def test_a_detached_op_gives_the_same_as_a_module(passes, in_module):
+    text = f"func.func @f(%x: memref<4xi32>) {{ scf.forall (%i) in (4) {{ {CRITICAL} }} return }}"
+    with ir.Context():
+        module = ir.Module.parse(text)
+        detached = ir.Operation.parse(f"module {{ {text} }}" if in_module else text)
+        run_pipeline(module, passes)
+        run_pipeline(detached, passes)
+        expected = module.operation if in_module else module.body.operations[0]
+        assert str(detached).strip() == str(expected).strip()
+
+
+def test_global_locks_need_a_module():
+    task = f"%token = async.execute {{ {CRITICAL} async.yield }}"
+    with ir.Context():
+        function = ir.Operation.parse(f"func.func @f(%x: memref<4xi32>) {{ {task} return }}")
+        before = str(function)
+        with pytest.raises(MemoptError, match="put its function in a module"):
+            run_pipeline(function, "memopt-atomic-mutex")
+        assert str(function) == before
+
+
 def test_remarks_are_returned_on_request(module):
     [remark] = run_pipeline(module, "func.func(sample-tag)", remarks=True)
     assert str(remark) == "model.py:3:1: remark: counted 4 ops"

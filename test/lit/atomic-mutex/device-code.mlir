@@ -44,3 +44,42 @@ module {
     return
   }
 }
+
+// CHECK-LABEL: @called_by_a_kernel
+// CHECK: memref.atomic_rmw
+module {
+  func.func private @called_by_a_kernel(%count: memref<i32>, %v: i32) {
+    scf.execute_region no_inline {
+      %old = memref.load %count[] : memref<i32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %count[] : memref<i32>
+      scf.yield
+    } {memopt.atomic}
+    return
+  }
+
+  func.func @kernel(%count: memref<i32>, %v: i32) attributes {gpu.kernel} {
+    call @called_by_a_kernel(%count, %v) : (memref<i32>, i32) -> ()
+    return
+  }
+}
+
+// Device ops in a launch leave the function around it on one thread.
+// CHECK-LABEL: @host
+// CHECK-NOT: atomic
+module {
+  func.func @host(%count: memref<i32>, %v: i32, %n: index) {
+    gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)
+               threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+      gpu.barrier
+      gpu.terminator
+    }
+    scf.execute_region no_inline {
+      %old = memref.load %count[] : memref<i32>
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %count[] : memref<i32>
+      scf.yield
+    } {memopt.atomic}
+    return
+  }
+}

@@ -75,3 +75,20 @@ func.func @by_a_wider_element(%a: memref<4xf32> {llvm.noalias}) -> f32 {
   %x = call @first(%0) : (memref<4xf32>) -> f32
   return %x : f32
 }
+
+// -----
+
+func.func private @first(%v: memref<4xf32>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %x = memref.load %v[%c0] : memref<4xf32>
+  return %x : f32
+}
+
+// CHECK-LABEL: @stated_by_the_allocation
+// CHECK: memref.copy
+func.func @stated_by_the_allocation(%a: memref<4xf32> {llvm.noalias}) -> f32 {
+  %0 = memref.alloc() {alignment = 64} : memref<4xf32>
+  memref.copy %a, %0 : memref<4xf32> to memref<4xf32>
+  %x = call @first(%0) : (memref<4xf32>) -> f32
+  return %x : f32
+}

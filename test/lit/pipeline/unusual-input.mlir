@@ -187,3 +187,43 @@ func.func @branch_limits_a_size(%x: memref<f32>, %n: index) {
   }
   return
 }
+
+// CHECK-LABEL: @jump_limits_a_size
+// CHECK-NOT:   memref.alloc
+// CHECK:       cf.cond_br
+// CHECK:       memref.alloc({{.*}}memopt.arena
+func.func @jump_limits_a_size(%x: memref<f32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c64 = arith.constant 64 : index
+  %is_small = arith.cmpi ult, %n, %c64 : index
+  scf.execute_region {
+    cf.cond_br %is_small, ^small, ^done
+  ^small:
+    %s = memref.load %x[] : memref<f32>
+    %a = memref.alloc(%n, %n) : memref<?x?xf32>
+    %b = memref.alloc(%n, %n) : memref<?x?xf32>
+    linalg.fill ins(%s : f32) outs(%a : memref<?x?xf32>)
+    linalg.fill ins(%s : f32) outs(%b : memref<?x?xf32>)
+    linalg.matmul ins(%a, %a : memref<?x?xf32>, memref<?x?xf32>) outs(%b : memref<?x?xf32>)
+    %first = memref.load %b[%c0, %c0] : memref<?x?xf32>
+    memref.store %first, %x[] : memref<f32>
+    cf.br ^done
+  ^done:
+    scf.yield
+  }
+  return
+}
+
+// CHECK-LABEL: @unused_view_of_a_loop_argument
+// CHECK-NOT:   memref.cast
+// CHECK:       return
+func.func @unused_view_of_a_loop_argument(%x: !v) {
+  %a = memref.alloc() : !v
+  linalg.exp ins(%x : !v) outs(%a : !v)
+  %last = affine.for %i = 0 to 2 iter_args(%carried = %a) -> !v {
+    %unused = memref.cast %carried : !v to memref<?xf32>
+    linalg.add ins(%carried, %x : !v, !v) outs(%x : !v)
+    affine.yield %carried : !v
+  }
+  return
+}
