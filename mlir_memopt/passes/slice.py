@@ -5,12 +5,13 @@ from typing import TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.dependences import Dependences
-from mlir_memopt.analysis.levels import levels
+from mlir_memopt.analysis.levels import levels, other_scales
 from mlir_memopt.model.records import Op
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.planning.growth import Patterns
 from mlir_memopt.planning.loops import Limits
+from mlir_memopt.planning.other_sizes import Levels
 from mlir_memopt.planning.slices import Slicer
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
@@ -56,7 +57,8 @@ class Slice(FunctionPass):
         blocks = dict.fromkeys(buffer.home for buffer in large)
         starts = sorted(block.start for block in blocks)
         patterns: Patterns = {}
-        slicers = [Slicer(dependences, block, limits, starts, patterns) for block in blocks]
+        others = _other_levels(rewriter)
+        slicers = [Slicer(dependences, b, limits, starts, patterns, others) for b in blocks]
         peaks = {slicer: slicer.peak for slicer in slicers}
         floor = self.budget or 0
         for slicer in sorted(slicers, key=lambda slicer: -peaks[slicer]):
@@ -73,6 +75,12 @@ class Slice(FunctionPass):
             overwrites += _write(rewriter, remarks, slicer)
         _overwrite(rewriter, overwrites)
         return bool(changed)
+
+
+def _other_levels(rewriter: Rewriter) -> list[Levels]:
+    program, memory = rewriter.program, rewriter.memory
+    lives = {scale: levels(program, memory, scale) for scale in other_scales(program, memory)}
+    return [Levels(scale, live, max(live)) for scale, live in lives.items()]
 
 
 def _write(rewriter: Rewriter, remarks: Remarks, slicer: Slicer) -> list[_Overwrite]:

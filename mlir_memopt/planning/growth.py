@@ -10,6 +10,7 @@ from mlir_memopt.model.sizes import estimate, substitute, variable
 from mlir_memopt.planning.groups import Cut, Group
 from mlir_memopt.planning.legal_groups import REACH, Legal, Legaliser
 from mlir_memopt.planning.loops import Limits, Loop, Shrunk
+from mlir_memopt.planning.other_sizes import OtherSize
 from mlir_memopt.planning.overwrites import pair_with_inputs
 
 _SEEDS = 3
@@ -42,11 +43,14 @@ Patterns: TypeAlias = dict[Hashable, _Pattern]
 
 
 class Growth:
-    def __init__(self, legaliser: Legaliser, limits: Limits, patterns: Patterns) -> None:
+    def __init__(
+        self, legaliser: Legaliser, limits: Limits, patterns: Patterns, other_sizes: list[OtherSize]
+    ) -> None:
         self._legaliser = legaliser
         self._timeline = legaliser.timeline
         self._limits = limits
         self._patterns = patterns
+        self._other_sizes = other_sizes
 
     def best_at(self, place: int, floor: int) -> Candidate | tuple[Buffer, str] | None:
         """A loop that lowers the level at `place`, or the largest buffer there and why not."""
@@ -141,6 +145,9 @@ class Growth:
         top, level = self._timeline.levels[place], new[len(gathering.before)]
         if level >= top or sorted(new, reverse=True) >= sorted(old, reverse=True):
             self._legaliser.reason = "the buffers around it leave nothing to gain"
+            return None
+        if not all(size.allows(gathering, merged, loop) for size in self._other_sizes):
+            self._legaliser.reason = "a loop would raise the peak at some dynamic sizes"
             return None
         return Candidate(level, legal, loop, merged)
 

@@ -66,11 +66,18 @@ class Loop:
     length: int = 1
     """Units per slice."""
 
+    @property
+    def is_static(self) -> bool:
+        """Whether every buffer that it shrinks has a static size."""
+        return all(isinstance(shrunk.buffer.bytes, int) for shrunk in self.inner)
+
     def bytes(self, length: int) -> int:
         """The most that is live in one slice, less what overwriting saves."""
+        return self.inner_bytes(length) - sum(buffer.weight for buffer in self.overwrites)
+
+    def inner_bytes(self, length: int) -> int:
         spans = ((s.columns.first, s.columns.last, s.bytes(length)) for s in self.inner)
-        saved = sum(buffer.weight for buffer in self.overwrites)
-        return max(stack_up(spans, len(self.proof.ranges))) - saved
+        return max(stack_up(spans, len(self.proof.ranges)))
 
     def lengths(self, limits: Limits) -> Iterator[int]:
         """The lengths worth trying, shortest first. Those that divide evenly are preferred."""

@@ -10,6 +10,7 @@ from mlir_memopt.model.records import Block
 from mlir_memopt.planning.growth import Candidate, Growth, Patterns
 from mlir_memopt.planning.legal_groups import Legaliser
 from mlir_memopt.planning.loops import Limits, Loop
+from mlir_memopt.planning.other_sizes import Levels, OtherSize
 from mlir_memopt.planning.timeline import Timeline
 
 
@@ -23,15 +24,18 @@ class Slicer:
         limits: Limits,
         others: Sequence[int],
         patterns: Patterns,
+        other_levels: Sequence[Levels],
     ) -> None:
         """`others` are the sorted start positions of all the blocks that have a slicer."""
         self.block = block
-        self.timeline = Timeline(*dependences.steps(block))
+        steps, base = dependences.steps(block)
+        self.timeline = Timeline(steps, base)
         self.loops: dict[Step, Loop] = {}
         self.stuck: tuple[Buffer, str] | None = None
         """The largest buffer at the final peak, and why it could not be sliced."""
         self._legaliser = Legaliser(dependences, self.timeline)
-        self._growth = Growth(self._legaliser, limits, patterns)
+        self._other_sizes = [OtherSize(steps, levels) for levels in other_levels]
+        self._growth = Growth(self._legaliser, limits, patterns, self._other_sizes)
         self._limits = limits
         self._others = others
 
@@ -56,6 +60,8 @@ class Slicer:
                 return -negated
             gathering = best.legal.gathering
             timeline.commit(gathering, best.step)
+            for size in self._other_sizes:
+                size.commit(gathering, best.step, best.loop)
             self._legaliser.exclude(best.step)
             self.loops[best.step] = best.loop
             floor = max(floor, best.level)
@@ -75,6 +81,8 @@ class Slicer:
                 # A small result is allocated beside the arena, and long slices do not fit in it.
                 idle = min(sum(size for first, size in results if first > place), ceiling // 6)
                 room = ceiling - idle - timeline.levels[place] + step.extra
+                for size in self._other_sizes if loop.is_static else ():
+                    room = min(room, size.room_at(step) + step.extra)
                 fitting = [n for n in loop.lengths(self._limits) if loop.bytes(n) <= room]
                 longest = max(fitting, default=loop.length)
                 even = (n for n in fitting if loop.units % n == 0 and 2 * n > longest)

@@ -1,9 +1,9 @@
 """A block as a sequence of steps with live bytes, in which a run can be tried as one loop."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import chain
-from operator import attrgetter
+from operator import add, attrgetter
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
@@ -29,7 +29,14 @@ class Obstacle(NamedTuple):
 class Timeline:
     """Places keep their numbers: a loop takes the place of one step and empties the others."""
 
-    def __init__(self, steps: list[Step], base: int) -> None:
+    def __init__(
+        self,
+        steps: list[Step],
+        base: int,
+        weigh: Callable[[Buffer], int] = attrgetter("weight"),
+        extra: Callable[[Step], int] = attrgetter("extra"),
+    ) -> None:
+        self._weigh, self._extra = weigh, extra
         self.steps: list[Step | None] = list(steps)
         self.places = {step: place for place, step in enumerate(steps)}
         self.users: dict[Buffer, list[Step]] = defaultdict(list)
@@ -40,8 +47,8 @@ class Timeline:
             buffer: (self.places[users[0]], self.places[users[-1]])
             for buffer, users in self.users.items()
         }
-        spans = ((*span, buffer.weight) for buffer, span in self.spans.items())
-        self.levels = _levels(spans, steps, base)
+        spans = ((*span, weigh(buffer)) for buffer, span in self.spans.items())
+        self.levels = self._levels(spans, steps, base)
 
     def live_near(self, place: int, reach: int) -> list[Buffer]:
         """The buffers that are live at `place` and used within `reach` of it, largest first."""
@@ -70,10 +77,10 @@ class Timeline:
         order = [*gathering.before, loop, *gathering.after]
         start, end = gathering.first, len(order) - 1
         spans = (
-            (max(first - start, 0), min(last - start, end), buffer.weight)
+            (max(first - start, 0), min(last - start, end), self._weigh(buffer))
             for buffer, (first, last) in self._spans_in(gathering, order).items()
         )
-        return _levels(spans, order, self._passing_through(gathering))
+        return self._levels(spans, order, self._passing_through(gathering))
 
     def commit(self, gathering: Gathering, loop: Step) -> None:
         order = [*gathering.before, loop, *gathering.after]
@@ -92,8 +99,8 @@ class Timeline:
         first = gathering.first
         steps = list(filter(None, self.steps[first : gathering.last + 1]))
         used = {buffer for step in steps for buffer in step.keeps}
-        live = sum(buffer.weight for buffer in used if self.spans[buffer][0] <= first)
-        return self.levels[first] - steps[0].extra - live
+        live = sum(self._weigh(buffer) for buffer in used if self.spans[buffer][0] <= first)
+        return self.levels[first] - self._extra(steps[0]) - live
 
     def _spans_in(self, gathering: Gathering, order: list[Step]) -> dict[Buffer, tuple[int, int]]:
         spans: dict[Buffer, tuple[int, int]] = {}
@@ -107,10 +114,9 @@ class Timeline:
                 spans[buffer] = first, last if last > gathering.last else place
         return spans
 
-
-def _levels(spans: Iterable[Span], steps: list[Step], base: int) -> list[int]:
-    held = stack_up(spans, len(steps), base)
-    return [level + step.extra for level, step in zip(held, steps, strict=True)]
+    def _levels(self, spans: Iterable[Span], steps: list[Step], base: int) -> list[int]:
+        held = stack_up(spans, len(steps), base)
+        return list(map(add, held, map(self._extra, steps)))
 
 
 def _linked(steps: Iterable[Step], group: Collection[Step]) -> set[Step]:
