@@ -49,5 +49,5 @@ class OtherSize:
         return self._peak - self._timeline.levels[self._timeline.places[step]]
 
     def _enter(self, step: Step, loop: Loop) -> None:
-        inner = loop.inner_bytes(loop.length) if loop.is_static else 0
-        self._others[step] = self._base + inner - sum(map(self._scale.weigh, loop.overwrites))
+        saved = sum(map(self._scale.weigh, loop.overwrites))
+        self._others[step] = self._base + loop.inner_bytes(loop.length) - saved

@@ -70,3 +70,23 @@ func.func @room_of_a_dynamic_buffer(%h: f16, %x: f32, %n: index) -> (f32, f32) {
   memref.dealloc %late : memref<?x20xf32>
   return %first, %second : f32, f32
 }
+
+// With %n at 1, %input and %output together outweigh the peak. With a large %n, %square does.
+// CHECK-LABEL: @dynamic_buffer_is_exempt
+// CHECK:       scf.for
+func.func @dynamic_buffer_is_exempt(%x: f32, %n: index, %keys: memref<12x?xf32>, %values: memref<?x24xf32>) -> f32 {
+  %input = memref.alloc(%n) : !rows
+  linalg.fill ins(%x : f32) outs(%input : !rows)
+  affine.store %x, %input[0, 0] : !rows
+  %square = memref.alloc(%n, %n) : memref<?x?xf32>
+  linalg.fill ins(%x : f32) outs(%square : memref<?x?xf32>)
+  linalg.matmul ins(%input, %keys : !rows, memref<12x?xf32>) outs(%square : memref<?x?xf32>)
+  memref.dealloc %input : !rows
+  %output = memref.alloc(%n) : !padded
+  linalg.fill ins(%x : f32) outs(%output : !padded)
+  linalg.matmul ins(%square, %values : memref<?x?xf32>, !padded) outs(%output : !padded)
+  memref.dealloc %square : memref<?x?xf32>
+  %corner = affine.load %output[0, 0] : !padded
+  memref.dealloc %output : !padded
+  return %corner : f32
+}
