@@ -1,7 +1,7 @@
-"""Keeps a loop over static buffers from raising the peak when dynamic sizes are not as assumed.
+"""Keeps a loop from raising the peak when dynamic sizes are not as assumed.
 
-A loop that shrinks a dynamic buffer is exempt: what it saves grows with the size, and it can only
-cost memory where that is small.
+A loop that shrinks a dynamic buffer may add its own operands and slices: what it saves grows with
+the size, and it can only cost memory where that is small.
 """
 
 from typing import NamedTuple
@@ -35,10 +35,11 @@ class OtherSize:
         self._timeline = Timeline(steps, 0, scale.weigh, self._others.__getitem__)
 
     def allows(self, gathering: Gathering, step: Step, loop: Loop) -> bool:
-        if not loop.is_static:
-            return True
         self._enter(step, loop)
-        return max(self._timeline.levels_with(gathering, step)) <= self._peak
+        limit = self._peak
+        if not loop.is_static:
+            limit += loop.inner_bytes(loop.length) + sum(map(self._scale.weigh, step.keeps))
+        return max(self._timeline.levels_with(gathering, step)) <= limit
 
     def commit(self, gathering: Gathering, step: Step, loop: Loop) -> None:
         self._enter(step, loop)

@@ -1,8 +1,9 @@
-// A loop over static buffers is chosen with a large %n in mind, and must do no harm with a small one.
+// A loop is chosen with a large %n in mind, and must do no harm with a small one.
 
 // RUN: memopt-opt %s --memopt-slice=min-slice-bytes=64 | FileCheck %s
 // RUN: memopt-check %s --size=16 --memopt-slice=min-slice-bytes=64 --function=far_apart | FileCheck %s --check-prefix=APART
 // RUN: memopt-check %s --size=1 --memopt-slice=min-slice-bytes=64 --function=room_of_a_dynamic_buffer | FileCheck %s --check-prefix=ROOM
+// RUN: memopt-check %s --size=1 --memopt-slice=min-slice-bytes=64 --function=displaces_static_buffers | FileCheck %s --check-prefix=DISPLACES
 
 !narrow = memref<37xf32>
 !wide = memref<37x16xf32>
@@ -72,9 +73,9 @@ func.func @room_of_a_dynamic_buffer(%h: f16, %x: f32, %n: index) -> (f32, f32) {
 }
 
 // With %n at 1, %input and %output together outweigh the peak. With a large %n, %square does.
-// CHECK-LABEL: @dynamic_buffer_is_exempt
+// CHECK-LABEL: @dynamic_loop_may_hold_its_operands
 // CHECK:       scf.for
-func.func @dynamic_buffer_is_exempt(%x: f32, %n: index, %keys: memref<12x?xf32>, %values: memref<?x24xf32>) -> f32 {
+func.func @dynamic_loop_may_hold_its_operands(%x: f32, %n: index, %keys: memref<12x?xf32>, %values: memref<?x24xf32>) -> f32 {
   %input = memref.alloc(%n) : !rows
   linalg.fill ins(%x : f32) outs(%input : !rows)
   affine.store %x, %input[0, 0] : !rows
@@ -89,4 +90,25 @@ func.func @dynamic_buffer_is_exempt(%x: f32, %n: index, %keys: memref<12x?xf32>,
   %corner = affine.load %output[0, 0] : !padded
   memref.dealloc %output : !padded
   return %corner : f32
+}
+
+// %out may overlap %a, so a loop around the uses of %rows would start after both writes of a !wide.
+// CHECK-LABEL: @displaces_static_buffers
+// CHECK-NOT:   scf.for
+// CHECK:       return
+// DISPLACES: peak: 2416 -> 2416 bytes
+func.func @displaces_static_buffers(%n: index, %a: !wide, %b: !rows {llvm.noalias}, %out: !rows) -> (f32, f32) {
+  %rows = memref.alloc(%n) : !rows
+  linalg.exp ins(%b : !rows) outs(%rows : !rows)
+  %early = memref.alloc() : !wide
+  linalg.exp ins(%a : !wide) outs(%early : !wide)
+  %first = affine.load %early[0, 0] : !wide
+  memref.dealloc %early : !wide
+  %late = memref.alloc() : !wide
+  linalg.abs ins(%a : !wide) outs(%late : !wide)
+  %second = affine.load %late[0, 0] : !wide
+  memref.dealloc %late : !wide
+  linalg.exp ins(%rows : !rows) outs(%out : !rows)
+  memref.dealloc %rows : !rows
+  return %first, %second : f32, f32
 }
