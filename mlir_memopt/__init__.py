@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mlir_memopt.analysis.slices import backward_slice, forward_slice
+    from mlir_memopt.analysis.use_def import backward_slice, forward_slice
     from mlir_memopt.diagnostics import Diagnostic, MemoptError
     from mlir_memopt.model.declarations import declare_op
     from mlir_memopt.passes.base import Pass, option
@@ -34,7 +34,7 @@ __all__ = [
 
 # Imported on first use: lit suites start the commands thousands of times.
 _MODULES = {
-    "analysis.slices": ("backward_slice", "forward_slice"),
+    "analysis.use_def": ("backward_slice", "forward_slice"),
     "diagnostics": ("Diagnostic", "MemoptError"),
     "model.declarations": ("declare_op",),
     "passes.base": ("Pass", "option"),

@@ -4,7 +4,7 @@
 tools/mutate.toml names the files, their functions and their tests. Only a scratch copy is changed.
 
     tools/mutate.py
-    tools/mutate.py passes/inplace.py --function _why_not_over
+    tools/mutate.py transforms/inplace.py --function _why_not_over
     tools/mutate.py --again
 """
 

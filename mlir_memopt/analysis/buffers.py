@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.sizes import Size, estimate
 from mlir_memopt.model.types import MALLOC_ALIGNMENT, MemRef
@@ -31,17 +31,17 @@ class Buffer:
         "accesses",
         "bytes",
         "escape",
+        "estimated_bytes",
         "frees",
         "is_constant",
-        "is_exposed",
+        "may_alias",
         "origin",
         "pinned",
         "release",
         "returned",
-        "tangled",
+        "unrelocatable",
         "value",
         "views",
-        "weight",
         "writes",
     )
 
@@ -49,7 +49,7 @@ class Buffer:
         self.value = value
         self.origin = origin
         self.bytes = size
-        self.weight = estimate(size or 0)
+        self.estimated_bytes = estimate(size or 0)
         """`bytes` as a number to rank by."""
         self.accesses: list[Access] = []
         """In program order, without the `memref.dealloc`s."""
@@ -62,11 +62,11 @@ class Buffer:
         self.release: Op | None = None
         """Of a heap buffer, the op after which its bytes no longer count."""
         self.is_constant = False
-        self.is_exposed = False
-        """Other exposed buffers may overlap it, and any fence may read or write it."""
+        self.may_alias = False
+        """Other such buffers may overlap it, and any fence may read or write it."""
         self.pinned: str | None = None
         """Why its allocation and free must stay as they are."""
-        self.tangled: str | None = None
+        self.unrelocatable: str | None = None
         """Why its contents cannot be given other storage. Set whenever `pinned` is."""
 
     @property
@@ -111,23 +111,29 @@ class Buffer:
 class Access:
     """One operand of one op, which may refer to `buffer`."""
 
-    __slots__ = ("buffer", "kernel", "op", "operand", "use", "value")
+    __slots__ = ("buffer", "op", "operand", "structured", "use", "value")
 
     def __init__(
-        self, buffer: Buffer, op: Op, operand: int, value: Value, use: int, kernel: Kernel | None
+        self,
+        buffer: Buffer,
+        op: Op,
+        operand: int,
+        value: Value,
+        use: int,
+        structured: StructuredOp | None,
     ) -> None:
         self.buffer = buffer
         self.op = op
         self.operand = operand
         self.value = value
         self.use = use
-        self.kernel = kernel
+        self.structured = structured
 
     @property
     def takes_any_layout(self) -> bool:
         """Whether the op works as well on a view with other strides, offset or alignment."""
-        if self.kernel:
-            return self.kernel.maps is not None
+        if self.structured:
+            return self.structured.maps is not None
         return self.op.name in _ELEMENT_ACCESSES and not self.op.has("alignment")
 
 

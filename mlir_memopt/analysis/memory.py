@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from mlir_memopt.analysis.buffers import DONATE, Access, Buffer, Origin, Summary, position_of
-from mlir_memopt.analysis.kernels import Kernel, Kernels
+from mlir_memopt.analysis.layouts import StridedLayout, StridedLayouts
 from mlir_memopt.analysis.ownership import classify, find_shared, match_releases
 from mlir_memopt.analysis.scalars import Scalars
+from mlir_memopt.analysis.structured import StructuredOp, StructuredOps
 from mlir_memopt.analysis.tracing import Trace
-from mlir_memopt.analysis.windows import Window, Windows
 from mlir_memopt.model.gpu import runs_on_gpu
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import ATOMIC_REGION, COVER, READ, WRITE, Kind
@@ -39,22 +39,22 @@ class Memory:
         self,
         snapshot: Snapshot,
         function: Function,
-        kernels: Kernels,
+        structured_ops: StructuredOps,
         summary_of: Callable[[Op], Summary | None],
         given: Mapping[Symbol, int] | None = None,
     ) -> None:
         self.snapshot = snapshot
         self.function = function
         self.scalars = Scalars(snapshot, given)
-        self.windows = Windows(self.scalars)
-        trace = Trace(function, self.scalars, kernels, summary_of)
+        self.layouts = StridedLayouts(self.scalars)
+        trace = Trace(function, self.scalars, structured_ops, summary_of)
         self.buffers = trace.buffers
         self.roots = trace.roots
-        self.kernels = trace.kernels
+        self.structured_ops = trace.structured_ops
         self.fences = trace.fences
         self.calls = trace.calls
         self._bases = trace.bases
-        self._extents: tuple[Kernel | None, tuple[Size, ...]] = None, ()
+        self._extents: tuple[StructuredOp | None, tuple[Size, ...]] = None, ()
 
         self.synchronises = any(_meets_other_threads(op, summary_of) for op in self.fences)
         """Other threads may be running the function, and taking turns on its arguments."""
@@ -63,10 +63,10 @@ class Memory:
         if self.synchronises or (self.fences and runs_on_gpu(function)):
             shared.update(buffer for buffer in self.buffers if buffer.origin is Origin.ARGUMENT)
         for buffer in self.buffers:
-            buffer.is_exposed = not buffer.is_constant and (
+            buffer.may_alias = not buffer.is_constant and (
                 buffer.escape is not None or buffer in shared or not self.is_own(buffer)
             )
-            classify(buffer, self.roots, self.windows, self.scalars)
+            classify(buffer, self.roots, self.layouts, self.scalars)
             if buffer.pinned and buffer.frees:
                 buffer.writes = sorted(buffer.writes + [free.start for free in buffer.frees])
         self.heap = [buffer for buffer in self.buffers if buffer.origin is Origin.HEAP]
@@ -80,30 +80,34 @@ class Memory:
         return roots[0] if len(roots) == 1 else None
 
     def base(self, value: Value) -> Value:
-        """The value that the window of `value` is measured from."""
+        """The value that the layout of `value` is measured from."""
         return self._bases.get(value, value)
 
-    def window(self, value: Value) -> Window:
-        """The window of a value that is known to have one, such as a view of an untangled root."""
-        window = self.windows.of(value)
-        assert window is not None
-        return window
+    def layout(self, value: Value) -> StridedLayout:
+        """The layout of a value that is known to have one, such as a view of a relocatable root."""
+        layout = self.layouts.of(value)
+        assert layout is not None
+        return layout
 
-    def visited(self, kernel: Kernel, operand: int) -> Window | None:
-        """The element that an operand of a kernel is at, by loop index."""
-        window = self.windows.of(kernel.operands[operand])
-        if window is None or kernel.maps is None:
+    def visited(self, structured: StructuredOp, operand: int) -> StridedLayout | None:
+        """The element that an operand of a structured op is at, by loop index."""
+        layout = self.layouts.of(structured.operands[operand])
+        if layout is None or structured.maps is None:
             return None
-        if kernel is not self._extents[0]:  # Callers ask about one kernel's operands in a row.
-            self._extents = kernel, kernel.extents(self.scalars)
-        return window.through(kernel.maps[operand], self._extents[1])
+        if (
+            structured is not self._extents[0]
+        ):  # Callers ask about one structured op's operands in a row.
+            self._extents = structured, structured.extents(self.scalars)
+        return layout.through(structured.maps[operand], self._extents[1])
 
-    def access(self, kernel: Kernel, operand: int) -> Access | None:
-        """The access by an operand of a kernel, if it is a memref with just one root."""
-        buffer = self.root(kernel.operands[operand])
+    def access(self, structured: StructuredOp, operand: int) -> Access | None:
+        """The access by an operand of a structured op, if it is a memref with just one root."""
+        buffer = self.root(structured.operands[operand])
         accesses = buffer.accesses if buffer else []
-        for index in range(bisect_left(accesses, kernel.op.start, key=position_of), len(accesses)):
-            if accesses[index].op is kernel.op and accesses[index].operand == operand:
+        for index in range(
+            bisect_left(accesses, structured.op.start, key=position_of), len(accesses)
+        ):
+            if accesses[index].op is structured.op and accesses[index].operand == operand:
                 return accesses[index]
         return None
 
@@ -111,16 +115,16 @@ class Memory:
         """Whether the access writes every element of its buffer without reading it."""
         if access.use & (READ | WRITE) != WRITE:
             return False
-        whole = self.windows.of(access.buffer.value)
-        if access.kernel:
-            window = self.visited(access.kernel, access.operand)
+        whole = self.layouts.of(access.buffer.value)
+        if access.structured:
+            layout = self.visited(access.structured, access.operand)
         else:
-            window = self.windows.of(access.value) if self._covers_operand(access) else None
-        return window is not None and whole is not None and window.fills(whole.count)
+            layout = self.layouts.of(access.value) if self._covers_operand(access) else None
+        return layout is not None and whole is not None and layout.fills(whole.count)
 
     def is_written(self, buffer: Buffer, after: int, through: int) -> bool:
         """Whether the buffer may be changed or freed at a position in (after, through]."""
-        writes = self._exposed_writes if buffer.is_exposed else buffer.writes
+        writes = self._aliasing_writes if buffer.may_alias else buffer.writes
         return bisect_right(writes, after) != bisect_right(writes, through)
 
     def accesses_between(
@@ -131,8 +135,8 @@ class Memory:
         None if there is a fence among them, or there are more than `most`.
         """
         accesses = buffer.accesses
-        if buffer.is_exposed:
-            accesses = self._exposed_accesses
+        if buffer.may_alias:
+            accesses = self._aliasing_accesses
             if bisect_left(self._fenced, first) != bisect_right(self._fenced, last):
                 return None
         low = bisect_left(accesses, first, key=position_of)
@@ -146,37 +150,37 @@ class Memory:
         """
         self.roots[value], self._bases[value] = (buffer,), base
         access.buffer, access.value = buffer, value
-        if buffer.is_exposed:
-            insort(self._exposed_accesses, access, key=position_of)
+        if buffer.may_alias:
+            insort(self._aliasing_accesses, access, key=position_of)
         if access.use & WRITE:
-            insort(self._exposed_writes if buffer.is_exposed else buffer.writes, access.op.start)
+            insort(self._aliasing_writes if buffer.may_alias else buffer.writes, access.op.start)
         insort(buffer.accesses, access, key=position_of)
 
     def move_earlier(self, write: Access, position: int) -> None:
         """Stay true after a pass moved the op of `write` to just before `position`."""
         buffer = write.buffer
         lists = (
-            [buffer.accesses, self._exposed_accesses] if buffer.is_exposed else [buffer.accesses]
+            [buffer.accesses, self._aliasing_accesses] if buffer.may_alias else [buffer.accesses]
         )
         for accesses in lists:
             accesses.remove(write)
             accesses.insert(bisect_left(accesses, position, key=position_of), write)
         write.op.start = write.op.end = position
-        insort(self._exposed_writes if buffer.is_exposed else buffer.writes, position)
+        insort(self._aliasing_writes if buffer.may_alias else buffer.writes, position)
 
     @cached_property
     def _fenced(self) -> list[int]:
         return sorted(position for op in self.fences for position in (op.start, op.end))
 
     @cached_property
-    def _exposed_writes(self) -> list[int]:
-        exposed = (buffer for buffer in self.buffers if buffer.is_exposed)
-        return sorted(self._fenced + [position for b in exposed for position in b.writes])
+    def _aliasing_writes(self) -> list[int]:
+        aliasing = (buffer for buffer in self.buffers if buffer.may_alias)
+        return sorted(self._fenced + [position for b in aliasing for position in b.writes])
 
     @cached_property
-    def _exposed_accesses(self) -> list[Access]:
-        exposed = (buffer for buffer in self.buffers if buffer.is_exposed)
-        return sorted((access for b in exposed for access in b.accesses), key=position_of)
+    def _aliasing_accesses(self) -> list[Access]:
+        aliasing = (buffer for buffer in self.buffers if buffer.may_alias)
+        return sorted((access for b in aliasing for access in b.accesses), key=position_of)
 
     def is_own(self, buffer: Buffer) -> bool:
         """Whether no other root of the function can overlap the buffer, unless it escapes."""

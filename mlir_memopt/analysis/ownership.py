@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin, position_of
+from mlir_memopt.analysis.layouts import StridedLayouts
 from mlir_memopt.analysis.scalars import Scalars
-from mlir_memopt.analysis.windows import Windows
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import UPDATE, Kind
 from mlir_memopt.model.sizes import symbols_of
@@ -60,15 +60,18 @@ def _hold_until_awaited(buffer: Buffer, task: Op) -> None:
 
 
 def classify(
-    buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]], windows: Windows, scalars: Scalars
+    buffer: Buffer,
+    roots: Mapping[Value, tuple[Buffer, ...]],
+    layouts: StridedLayouts,
+    scalars: Scalars,
 ) -> None:
-    """Set `returned`, `pinned` and `tangled`."""
+    """Set `returned`, `pinned` and `unrelocatable`."""
     pinned = _NOT_ON_THE_HEAP.get(buffer.origin) or _why_unusual(buffer)
-    tangled = "other threads use it" if buffer.is_exposed else None
+    unrelocatable = "other threads use it" if buffer.may_alias else None
     root, home = buffer.value, buffer.home
     for access in buffer.accesses:
         op, value = access.op, access.value
-        if access.kernel is None:
+        if access.structured is None:
             if op.kind is Kind.RETURN:
                 buffer.returned = op
                 if len(roots[value]) > 1:
@@ -78,15 +81,19 @@ def classify(
                 pinned = pinned or (SPANS_BLOCKS if op.successors else leaves)
             renames = op.semantics.aliases and op.name != "memref.reshape"
             if renames or op.kind in (Kind.YIELD, Kind.LOOP):
-                tangled = tangled or f"it gets another name through '{op.name}'"
+                unrelocatable = unrelocatable or f"it gets another name through '{op.name}'"
             elif op.name == "memref.dim" and not isinstance(scalars.value(op.operands[1]), int):
                 # Of a new view, that size would be no valid affine symbol.
-                tangled = tangled or "one of its sizes is chosen at run time"
-        if value is not root and windows.of(value) is None:
-            tangled = tangled or "it is used through a view whose elements are not known"
+                unrelocatable = unrelocatable or "one of its sizes is chosen at run time"
+        if value is not root and layouts.of(value) is None:
+            unrelocatable = (
+                unrelocatable or "it is used through a view whose elements are not known"
+            )
     for free in buffer.frees:
-        if not pinned and free.name == "memref.dealloc" and windows.of(free.operands[0]) is None:
-            tangled = tangled or "it is freed through a view whose elements are not known"
+        if not pinned and free.name == "memref.dealloc" and layouts.of(free.operands[0]) is None:
+            unrelocatable = (
+                unrelocatable or "it is freed through a view whose elements are not known"
+            )
     accesses = buffer.accesses
     if accesses and not (home.contains(accesses[0].op) and home.contains(accesses[-1].op)):
         pinned = pinned or SPANS_BLOCKS
@@ -94,7 +101,7 @@ def classify(
         freed = _why_freed_unusually(buffer, roots)
         pinned = freed if freed and pinned in (None, SPANS_BLOCKS) else pinned
     buffer.pinned = pinned
-    buffer.tangled = pinned or tangled
+    buffer.unrelocatable = pinned or unrelocatable
 
 
 def match_releases(heap: list[Buffer]) -> None:

@@ -1,4 +1,4 @@
-"""The functions of a module, callees first, with their analyses and call summaries."""
+"""The functions of a module with their analyses and call summaries."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from mlir_memopt.analysis.buffers import DONATE, Origin, Summary
-from mlir_memopt.analysis.kernels import Kernels
+from mlir_memopt.analysis.call_graph import CallGraph
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.reentry import find_reentered
+from mlir_memopt.analysis.structured import StructuredOps
 from mlir_memopt.bindings import Handle
 from mlir_memopt.model.declarations import is_declared
 from mlir_memopt.model.records import Function, Op
@@ -17,27 +18,18 @@ from mlir_memopt.model.sizes import Symbol
 from mlir_memopt.model.snapshot import Snapshot
 from mlir_memopt.model.types import Element
 
-_REFERENCES = ("func.call", "func.constant")
 
-
-class Program:
+class Program(CallGraph):
     """One snapshot, and analyses that are redone only for a function that was edited."""
 
     def __init__(self, root: Handle) -> None:
-        self.snapshot = Snapshot(root)
-        self.kernels = Kernels(self.snapshot)
-        self._by_op = {function.op: function for function in self.snapshot.functions}
-        self._callees: dict[Op, Function | None] = {}
+        super().__init__(Snapshot(root))
+        self.structured_ops = StructuredOps(self.snapshot)
         self._memories: dict[Function, Memory] = {}
         self._summaries: dict[Function, Summary] = {}
-        self.called: dict[Function, list[Function]] = {}
-        self.callers: dict[Function, list[Function]] = {}
-        """For a function, those that call it or take its address."""
-        self.functions = self._callees_first()
-        self._ranks = {function: rank for rank, function in enumerate(self.functions)}
         self._summarised = 0
         self.peaks: dict[Function, dict[Hashable, int]] = defaultdict(dict)
-        """A cache that belongs to `analysis.levels`."""
+        """A cache that belongs to `cost.levels`."""
 
     def memory(self, function: Function) -> Memory:
         if function not in self._memories:
@@ -57,7 +49,7 @@ class Program:
             callee = self.earlier_callee(function, call)
             return self._summaries.get(callee) if callee else None
 
-        return Memory(self.snapshot, function, self.kernels, summary_of, given)
+        return Memory(self.snapshot, function, self.structured_ops, summary_of, given)
 
     def changed(self, function: Function) -> None:
         """Drop what is known of a function. Its summary stays true under every rewrite."""
@@ -106,42 +98,8 @@ class Program:
         elements = {value.type.element for op in ops for value in op.operands if value.memref}
         return {element for element in elements if not element.fills_its_bytes}
 
-    def callee(self, caller: Function, call: Op) -> Function | None:
-        """The function that is called, if its body is at hand."""
-        if call not in self._callees:
-            name = call.attribute("callee" if call.kind is Kind.CALL else "value")
-            symbol = caller.scope.get(name.value)
-            self._callees[call] = self._by_op.get(symbol) if symbol else None
-        return self._callees[call]
-
-    def earlier_callee(self, caller: Function, call: Op) -> Function | None:
-        """As `callee`, but None for the call that closes a cycle of recursion."""
-        callee = self.callee(caller, call)
-        return callee if callee and self._ranks[callee] < self._ranks[caller] else None
-
     def _ops(self) -> Iterator[Op]:
         return (op for function in self.functions for op in function.ops)
-
-    def _callees_first(self) -> list[Function]:
-        functions = self.snapshot.functions
-        callees = self.called
-        for function in functions:
-            function.renumber()
-            references = (op for op in function.ops if op.name in _REFERENCES)
-            found = (self.callee(function, op) for op in references)
-            callees[function] = [callee for callee in dict.fromkeys(found) if callee]
-            for callee in callees[function]:
-                self.callers.setdefault(callee, []).append(function)
-        order, seen = [], set()
-        pending = [(function, False) for function in reversed(functions)]
-        while pending:
-            function, is_finished = pending.pop()
-            if is_finished:
-                order.append(function)
-            elif function not in seen:
-                seen.add(function)
-                pending += [(function, True), *((callee, False) for callee in callees[function])]
-        return order
 
 
 def _claims_alignment(op: Op) -> bool:

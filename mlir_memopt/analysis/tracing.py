@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin, Summary
-from mlir_memopt.analysis.kernels import Kernel, Kernels
 from mlir_memopt.analysis.scalars import Scalars
+from mlir_memopt.analysis.structured import StructuredOp, StructuredOps
 from mlir_memopt.model.flow import forwarded
 from mlir_memopt.model.gpu import launch_around, runs_on_gpu, workgroup_attributions
 from mlir_memopt.model.records import Block, Function, Op, Value
@@ -29,24 +29,24 @@ class Trace:
         self,
         function: Function,
         scalars: Scalars,
-        kernels: Kernels,
+        structured_ops: StructuredOps,
         summary_of: Callable[[Op], Summary | None],
     ) -> None:
         self.buffers: list[Buffer] = []
         self.roots: dict[Value, tuple[Buffer, ...]] = {}
         self.bases: dict[Value, Value] = {}
         """For a view, the root value or `memref.view` that its chain of views starts from."""
-        self.kernels: list[Kernel] = []
+        self.structured_ops: list[StructuredOp] = []
         self.fences: list[Op] = []
         self.calls: list[Op] = []
 
         self._function = function
         self._scalars = scalars
-        self._recognise = kernels
+        self._recognise = structured_ops
         self._summary_of = summary_of
         self._globals: dict[str, Buffer] = {}
         self._edges: dict[Value, list[Value]] = defaultdict(list)
-        self._uses: list[tuple[Op, int, Value, int, Kernel | None]] = []
+        self._uses: list[tuple[Op, int, Value, int, StructuredOp | None]] = []
         self._views: list[Op] = []
         self._tiled_core: Op | None = None
 
@@ -58,11 +58,11 @@ class Trace:
 
     def _visit(self, op: Op) -> None:
         kind = op.kind
-        if kind is Kind.STRUCTURED and (kernel := self._recognise.of(op)):
-            if self._recognise.may_hide_sizes and not kernel.sizes_agree(self._scalars):
-                kernel = replace(kernel, maps=None)
+        if kind is Kind.STRUCTURED and (structured := self._recognise.of(op)):
+            if self._recognise.may_hide_sizes and not structured.sizes_agree(self._scalars):
+                structured = replace(structured, maps=None)
             if op is not self._tiled_core:
-                self._add_kernel(kernel)
+                self._add_structured(structured)
         elif kind is Kind.VIEW:
             source, view = op.operands[0], op.results[0]
             self._views.append(op)
@@ -84,13 +84,13 @@ class Trace:
             if op.regions:
                 self._add_regions(op)
 
-    def _add_kernel(self, kernel: Kernel) -> None:
-        self.kernels.append(kernel)
-        op, uses = kernel.op, kernel.body.uses
-        for index, value in enumerate(kernel.operands):
+    def _add_structured(self, structured: StructuredOp) -> None:
+        self.structured_ops.append(structured)
+        op, uses = structured.op, structured.body.uses
+        for index, value in enumerate(structured.operands):
             if value.memref:
-                self._uses.append((op, index, value, uses[index], kernel))
-        if op.regions and op is kernel.core:
+                self._uses.append((op, index, value, uses[index], structured))
+        if op.regions and op is structured.core:
             self._add_arguments(op, Origin.UNKNOWN)
 
     def _add_uses(self, op: Op) -> None:
@@ -127,7 +127,7 @@ class Trace:
         inside_nest = self._tiled_core and op.contains(self._tiled_core)
         if not inside_nest and (nest := self._recognise.of_nest(op, self._scalars)):
             self._tiled_core = nest.core
-            self._add_kernel(nest)
+            self._add_structured(nest)
 
     def _add_call(self, op: Op) -> None:
         self.calls.append(op)
@@ -235,7 +235,7 @@ class Trace:
 
     def _file_uses(self) -> None:
         roots = self.roots
-        for op, index, value, use, kernel in self._uses:
+        for op, index, value, use, structured in self._uses:
             # Only a value in a cycle of unreachable blocks has no root.
             for buffer in roots.get(value) or (self._add_root(value, Origin.UNKNOWN),):
                 if use & WRITE:
@@ -246,7 +246,7 @@ class Trace:
                     buffer.frees.append(op)
                     if op.name == "memref.dealloc":
                         continue
-                buffer.accesses.append(Access(buffer, op, index, value, use, kernel))
+                buffer.accesses.append(Access(buffer, op, index, value, use, structured))
         for op in self._views:
             for buffer in roots.get(op.results[0], ()):
                 buffer.views.append(op)

@@ -8,7 +8,7 @@ from io import BytesIO
 from mlir_memopt.bindings import Handle
 from mlir_memopt.cli import command
 from mlir_memopt.cli.check_arguments import make_parser, read_settings
-from mlir_memopt.cli.diagnostics import print_diagnostic
+from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.parsing import parse_module
 from mlir_memopt.cli.pipelines import read_pipeline
 from mlir_memopt.cli.progress import show_progress

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from mlir_memopt.cli.diagnostics import print_diagnostic
+from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.diagnostics import MemoptError
 
 FAILURE = 1

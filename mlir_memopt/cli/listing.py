@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Iterator
 
-from mlir_memopt.cli.diagnostics import print_diagnostic
+from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.pipeline.options import Option, options_of
 from mlir_memopt.pipeline.registry import BUILT_IN, installed_passes, load_pass

@@ -9,10 +9,10 @@ from typing import Literal
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.cli import command
-from mlir_memopt.cli.diagnostics import print_diagnostic
 from mlir_memopt.cli.instruments import IRPrinter, PassFilter, Timer
+from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.opt_arguments import PRINT_KEYWORDS, make_parser
-from mlir_memopt.cli.output import Output, open_output
+from mlir_memopt.cli.output import OutputFile, open_output
 from mlir_memopt.cli.parsing import do_without_dialect_classes, parse_module
 from mlir_memopt.cli.pipelines import MODULE, read_pipeline
 from mlir_memopt.cli.source import Source, read_source
@@ -57,7 +57,7 @@ def _opt() -> None:
 
 
 class _Driver:
-    def __init__(self, arguments: Namespace, steps: Sequence[Step], output: Output) -> None:
+    def __init__(self, arguments: Namespace, steps: Sequence[Step], output: OutputFile) -> None:
         self.arguments = arguments
         self.steps = steps
         self.output = output
@@ -110,7 +110,7 @@ class _Driver:
         except MemoptError as error:
             emit(error.diagnostic)
             return False
-        with self.timer.measure("Output"):
+        with self.timer.measure("OutputFile"):
             self._write(module.operation, is_verified=verify != "never")
         return True
 

@@ -15,7 +15,7 @@ _STDOUT_NAME = "<stdout>"
 _BLOCK_BYTES = 2**16
 
 
-class Output:
+class OutputFile:
     """Where a command writes. A write that fails raises `MemoptError`."""
 
     def __init__(self, name: str, file: BinaryIO) -> None:
@@ -64,7 +64,7 @@ class Output:
 
 
 @contextmanager
-def open_output(path: str | Path) -> Iterator[Output]:
+def open_output(path: str | Path) -> Iterator[OutputFile]:
     """Write to `path`, or standard output for `-`. On an exception an existing file stays as is."""
     name = str(path)
     opened: AbstractContextManager[BinaryIO]
@@ -74,4 +74,4 @@ def open_output(path: str | Path) -> Iterator[Output]:
     else:
         opened = open_file(name, command.remove_at_exit)
     with opened as file:
-        yield Output(name, file)
+        yield OutputFile(name, file)

@@ -10,8 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from mlir_memopt.bindings import Handle
-from mlir_memopt.cli.diagnostics import print_diagnostic
 from mlir_memopt.cli.limits import check_nesting
+from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.source import STDIN_NAME, Source
 from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
 from mlir_memopt.model.capture import Emit, capture_diagnostics

@@ -9,7 +9,7 @@ from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.pipeline.registry import BUILT_IN, installed_passes
 from mlir_memopt.pipeline.spelling import did_you_mean
 from mlir_memopt.pipeline.steps import ANY_OP, Step, UnknownPassError, resolve
-from mlir_memopt.pipeline.text import Element, Group, parse_flag, parse_pipeline
+from mlir_memopt.pipeline.text import Element, Nest, parse_flag, parse_pipeline
 
 MODULE = "builtin.module"
 
@@ -29,7 +29,7 @@ def read_pipeline(parser: ArgumentParser, arguments: argparse.Namespace) -> tupl
     if steps:
         raise MemoptError("give the passes either as flags or in --pass-pipeline, not both")
     match parse_pipeline(arguments.pass_pipeline):
-        case [Group(anchor) as group] if anchor in (MODULE, ANY_OP):
+        case [Nest(anchor) as group] if anchor in (MODULE, ANY_OP):
             return _resolve([group], flags=None)
     wrapped = f"{MODULE}({arguments.pass_pipeline})"
     raise MemoptError(f"--pass-pipeline must name the op that it runs on, as in '{wrapped}'")

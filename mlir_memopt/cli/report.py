@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mlir_memopt.bindings import Bindings, Handle
 from mlir_memopt.cli import command
-from mlir_memopt.cli.diagnostics import print_diagnostic
+from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.output import open_output
 from mlir_memopt.cli.parsing import load_ir, parse_module
 from mlir_memopt.cli.pipelines import MODULE
@@ -22,11 +22,11 @@ from mlir_memopt.pipeline.text import parse_flag
 from mlir_memopt.report.building import build_report
 from mlir_memopt.report.exports import as_lifetimes, as_trace, placed_buffers
 from mlir_memopt.report.gates import growth, over_limit
+from mlir_memopt.report.given_shapes import Shapes
 from mlir_memopt.report.json_format import write_json
 from mlir_memopt.report.places import Places
 from mlir_memopt.report.reasons import with_reasons
-from mlir_memopt.report.records import FunctionReport, Report
-from mlir_memopt.report.shapes import Shapes
+from mlir_memopt.report.reports import FunctionReport, Report
 from mlir_memopt.report.tables import Section, sections_of
 
 OPTIMIZER = "memopt-pipeline"

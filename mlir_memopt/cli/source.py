@@ -12,8 +12,8 @@ from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO
 
-from mlir_memopt.cli.diagnostics import quote_from
 from mlir_memopt.cli.limits import check_size
+from mlir_memopt.cli.messages import quote_from
 from mlir_memopt.diagnostics import MemoptError
 
 STDIN_NAME = "<stdin>"

@@ -5,7 +5,7 @@ It shares nothing with the analyses, so that it can be a check on them.
 """
 
 from mlir_memopt.execution.comparison import differences, regressions
-from mlir_memopt.execution.records import Run, Settings
+from mlir_memopt.execution.runs import Run, Settings
 from mlir_memopt.execution.sandbox import Crash, Sandbox, measure
 
 __all__ = ["Crash", "Run", "Sandbox", "Settings", "differences", "measure", "regressions"]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlir_memopt.execution.heap import Block
+from mlir_memopt.execution.heap import Allocation
 from mlir_memopt.execution.inputs import Argument
-from mlir_memopt.execution.records import Output
+from mlir_memopt.execution.runs import Output
 from mlir_memopt.execution.signature import Layout, Port
 
 _WORD = 8
@@ -46,14 +46,14 @@ class Descriptor:
         return Output(port.type, layout.shape, data, element.has_nan(data))
 
 
-class Call:
+class Invocation:
     """The memory of one call. Scalar results live as long as it does."""
 
     def __init__(self, arguments: Sequence[Argument], results: Sequence[Port]) -> None:
         self._results = results
         self._offsets, size = _struct_layout(results)
         alignment = max([_WORD, *(port.element.alignment for port in results)])
-        self._struct = Block(size + alignment, None, alignment)
+        self._struct = Allocation(size + alignment, None, alignment)
         # A memref is passed as the separate words of its descriptor.
         self._words: list[ctypes.c_int64] = []
         pointers = []

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mlir_memopt.execution.records import Output, Run
+from mlir_memopt.execution.runs import Output, Run
 
 
 def differences(before: Run, after: Run) -> list[str]:

@@ -16,7 +16,7 @@ _FLOAT_BITS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 
 
 @dataclass(frozen=True)
-class Element:
+class ElementFormat:
     """A number, or several lanes of them: the parts of a complex number, or a vector."""
 
     kind: Literal["integer", "float", "bfloat"]
@@ -62,23 +62,23 @@ class Element:
         )
 
 
-def element_of(type: Handle) -> Element | None:
+def element_of(type: Handle) -> ElementFormat | None:
     """None for a type that cannot be passed in or read back."""
     if isinstance(type, ir.IndexType):
-        return Element("integer", 64)
+        return ElementFormat("integer", 64)
     if isinstance(type, ir.IntegerType):
-        return Element("integer", type.width) if 0 < type.width <= 64 else None
+        return ElementFormat("integer", type.width) if 0 < type.width <= 64 else None
     if isinstance(type, ir.ComplexType):
         part = element_of(type.element_type)
-        return part and Element(part.kind, part.bits, lanes=2)
+        return part and ElementFormat(part.kind, part.bits, lanes=2)
     if isinstance(type, ir.VectorType):
         lane = element_of(type.element_type)
         # Vectors of other widths are bit-packed, and those of higher rank are nested arrays.
         if not lane or lane.bits != 8 * lane.size or type.rank != 1 or type.scalable:
             return None
-        return Element(lane.kind, lane.bits, type.shape[0], is_vector=True)
+        return ElementFormat(lane.kind, lane.bits, type.shape[0], is_vector=True)
     bits = _FLOAT_BITS.get(str(type))
-    return Element("bfloat" if str(type) == "bf16" else "float", bits) if bits else None
+    return ElementFormat("bfloat" if str(type) == "bf16" else "float", bits) if bits else None
 
 
 def _next_power_of_two(number: int) -> int:

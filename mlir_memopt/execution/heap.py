@@ -14,7 +14,7 @@ MALLOC_ALIGNMENT = 16
 QUARANTINE_BYTES = 256 * 2**20
 
 
-class Block:
+class Allocation:
     """`size` bytes between two guards, starting `skew` bytes past a multiple of `alignment`.
 
     With no poison the bytes are zero and untouched, so that a large block costs nothing.
@@ -60,18 +60,18 @@ class Heap:
         self.mallocs = 0
         self.seconds = 0.0
         self.faults: list[str] = []
-        self.live: dict[int, Block] = {}
+        self.live: dict[int, Allocation] = {}
         self._poison = poison
         self._lock = threading.Lock()
         # Freed blocks are held back, so that a late access meets poison and not a new owner.
-        self._quarantine: deque[Block] = deque()
+        self._quarantine: deque[Allocation] = deque()
         self._quarantined_bytes = 0
 
     def malloc(self, size: int) -> int | None:
         with self._metered():
             try:
                 # No better aligned than malloc promises, or a lost `alignment` would go unseen.
-                block = Block(size, self._poison, skew=MALLOC_ALIGNMENT)
+                block = Allocation(size, self._poison, skew=MALLOC_ALIGNMENT)
             except (MemoryError, ValueError):
                 self.faults.append(f"asks for {size} bytes, which this machine does not have")
                 return None
@@ -105,11 +105,11 @@ class Heap:
         while self._quarantine:
             self._release_oldest()
 
-    def _check_guards(self, block: Block) -> None:
+    def _check_guards(self, block: Allocation) -> None:
         if not block.guards_intact():
             self.faults.append("writes outside a block")
 
-    def _hold_back(self, block: Block) -> None:
+    def _hold_back(self, block: Allocation) -> None:
         block.poison()
         self._quarantine.append(block)
         self._quarantined_bytes += block.size + 2 * GUARD_BYTES

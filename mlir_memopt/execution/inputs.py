@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from mlir_memopt.bindings import DYNAMIC
 from mlir_memopt.diagnostics import MemoptError
-from mlir_memopt.execution.elements import Element
-from mlir_memopt.execution.heap import CACHE_LINE, Block
-from mlir_memopt.execution.records import Settings
+from mlir_memopt.execution.elements import ElementFormat
+from mlir_memopt.execution.heap import CACHE_LINE, Allocation
+from mlir_memopt.execution.runs import Settings
 from mlir_memopt.execution.signature import Layout, Port
 
 INTEGER_LIMIT = 8
@@ -23,7 +23,7 @@ class Argument:
     """A port with its memory. The layout has no dynamic parts left."""
 
     port: Port
-    block: Block
+    block: Allocation
     layout: Layout | None
 
 
@@ -35,7 +35,7 @@ def make_argument(port: Port, position: int, settings: Settings, positive: bool)
     poison = None if settings.dry else settings.poison
 
     if port.layout is None:
-        block = Block(element.size, poison, max(element.alignment, CACHE_LINE))
+        block = Allocation(element.size, poison, max(element.alignment, CACHE_LINE))
         block.data[:] = element.encode(_scalar(port, given, settings.size, generator)).reshape(-1)
         return Argument(port, block, None)
 
@@ -43,8 +43,8 @@ def make_argument(port: Port, position: int, settings: Settings, positive: bool)
     size = layout.extent * element.size
     try:
         if alignment := port.workspace_alignment:
-            return Argument(port, Block(size, poison, 2 * alignment, skew=alignment), layout)
-        block = Block(size, poison, max(element.alignment, CACHE_LINE))
+            return Argument(port, Allocation(size, poison, 2 * alignment, skew=alignment), layout)
+        block = Allocation(size, poison, max(element.alignment, CACHE_LINE))
     except (MemoryError, ValueError):
         message = f"{port.name} takes {size} bytes, which this machine does not have"
         raise MemoptError(message, port.location) from None
@@ -93,7 +93,7 @@ def _resolve(declared: Layout, shape: tuple[int, ...]) -> Layout:
 
 
 def _contents(
-    element: Element, layout: Layout, positive: bool, generator: np.random.Generator
+    element: ElementFormat, layout: Layout, positive: bool, generator: np.random.Generator
 ) -> NDArray[np.generic]:
     count = layout.extent * element.lanes
     if element.kind == "integer":

@@ -15,7 +15,7 @@ from mlir_memopt.model.types import is_tensor
 
 
 @dataclass(frozen=True)
-class Arena:
+class StaticArena:
     """A global marked `memopt.arena`, whose storage the caller now provides."""
 
     symbol: str
@@ -63,7 +63,7 @@ def bufferize(module: Handle, function: Handle) -> None:
     run_passes(module, BUFFERIZATION_PASSES, "buffer-deallocation-pipeline")
 
 
-def externalize_arenas(ops: OpsByName) -> list[Arena]:
+def externalize_arenas(ops: OpsByName) -> list[StaticArena]:
     """Turn arenas into declarations, so that they can be poisoned and guarded like the heap."""
     arenas = []
     for op in ops["memref.global"]:
@@ -77,7 +77,7 @@ def externalize_arenas(ops: OpsByName) -> list[Arena]:
             )
         alignment = op.attributes["alignment"].value if "alignment" in op.attributes else 1
         size = math.prod(type.shape) * element.size
-        arenas.append(Arena(symbol_name(op), size, max(alignment, element.alignment)))
+        arenas.append(StaticArena(symbol_name(op), size, max(alignment, element.alignment)))
         op.attributes["sym_visibility"] = ir.StringAttr.get("public")
         if "initial_value" in op.attributes:
             del op.attributes["initial_value"]

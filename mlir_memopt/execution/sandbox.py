@@ -14,8 +14,8 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Self, TypeVar
 
 from mlir_memopt.diagnostics import MemoptError
-from mlir_memopt.execution.program import Program
-from mlir_memopt.execution.records import Run, Settings
+from mlir_memopt.execution.compiled import CompiledFunction
+from mlir_memopt.execution.runs import Run, Settings
 
 T = TypeVar("T")
 
@@ -110,7 +110,7 @@ def measure(source: str | bytes, function: str = "main", settings: Settings | No
 def _compile_and_run(source: str | bytes, function: str, settings: Settings, enter: OnStage) -> Run:
     try:
         enter("compiling")
-        program = Program(source, function, settings)
+        program = CompiledFunction(source, function, settings)
         enter("running")
         return program.run()
     except MemoryError:

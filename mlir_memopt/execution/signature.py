@@ -6,7 +6,7 @@ from mlir import ir
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Location, MemoptError
-from mlir_memopt.execution.elements import Element, element_of
+from mlir_memopt.execution.elements import ElementFormat, element_of
 from mlir_memopt.model.locations import read_location
 
 
@@ -34,7 +34,7 @@ class Port:
     name: str
     type: str
     location: Location
-    element: Element
+    element: ElementFormat
     layout: Layout | None
     donated: bool = False
     workspace_alignment: int | None = None

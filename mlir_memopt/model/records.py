@@ -62,7 +62,6 @@ class Op:
         "end",
         "erased",
         "handle",
-        "kernel",
         "kind",
         "name",
         "next",
@@ -72,6 +71,7 @@ class Op:
         "results",
         "semantics",
         "start",
+        "structured",
         "successors",
     )
     block: "Block"
@@ -92,8 +92,8 @@ class Op:
         self.next: Op | None = None
         self.start = self.end = 0
         self.erased = False
-        self.kernel: Any = None
-        """A cache that belongs to `analysis.kernels`."""
+        self.structured: Any = None
+        """A cache that belongs to `analysis.structured`."""
 
     @property
     def result(self) -> Value:

@@ -29,7 +29,7 @@ class Kind(Enum):
     ACCESS = auto()
     """Uses its memref operands as `Semantics.uses` says."""
     STRUCTURED = auto()
-    """A linalg op with indexing maps, or a copy. `analysis.kernels` knows its uses."""
+    """A linalg op with indexing maps, or a copy. `analysis.structured` knows its uses."""
     HEAP = auto()
     STACK = auto()
     GLOBAL = auto()
@@ -118,7 +118,7 @@ _GROUPS = {
     """scf.yield scf.condition affine.yield memref.alloca_scope.return cf.br cf.cond_br
     cf.switch""": Semantics(Kind.YIELD),
     "func.return gpu.return": Semantics(Kind.RETURN),
-    # The source is read until a later wait. `analysis.gpu.workgroup` looks for that of the target.
+    # The source is read until a later wait. `transforms.workgroup` looks for the target's.
     "nvgpu.device_async_copy": Semantics(Kind.ACCESS, ANYTHING, {0: WRITE}, fence=True),
     """async.await gpu.barrier gpu.printf vector.print nvgpu.device_async_create_group
     nvgpu.device_async_wait""": Semantics(Kind.ACCESS, ANYTHING, fence=True),

@@ -1,1 +1,1 @@
-"""One module per pass: decide from the analyses, then edit."""
+"""What a pass is, and the state that consecutive passes share."""

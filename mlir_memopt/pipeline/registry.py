@@ -7,19 +7,20 @@ from mlir_memopt.passes.base import Pass
 
 ENTRY_POINT_GROUP = "mlir_memopt.passes"
 
+_TRANSFORMS = "mlir_memopt.transforms"
 BUILT_IN = {
-    "memopt-alias": "mlir_memopt.passes.alias:Alias",
-    "memopt-atomic-mutex": "mlir_memopt.passes.atomic_mutex:AtomicMutex",
-    "memopt-elide-copies": "mlir_memopt.passes.elide_copies:ElideCopies",
-    "memopt-fold-views": "mlir_memopt.passes.fold_views:FoldViews",
-    "memopt-inplace": "mlir_memopt.passes.inplace:InPlace",
-    "memopt-pipeline": "mlir_memopt.passes.optimize:Optimize",
-    "memopt-plan": "mlir_memopt.passes.plan:Plan",
-    "memopt-rematerialize": "mlir_memopt.passes.rematerialize:Rematerialize",
-    "memopt-schedule": "mlir_memopt.passes.schedule:Schedule",
-    "memopt-slice": "mlir_memopt.passes.slice:Slice",
-    "memopt-split-lifetimes": "mlir_memopt.passes.split_lifetimes:SplitLifetimes",
-    "memopt-thread-shape": "mlir_memopt.passes.thread_shape:ThreadShape",
+    "memopt-alias": f"{_TRANSFORMS}.alias:Alias",
+    "memopt-atomic-mutex": f"{_TRANSFORMS}.atomics.atomic_mutex:AtomicMutex",
+    "memopt-elide-copies": f"{_TRANSFORMS}.moves.elide_copies:ElideCopies",
+    "memopt-fold-views": f"{_TRANSFORMS}.moves.fold_views:FoldViews",
+    "memopt-inplace": f"{_TRANSFORMS}.inplace:InPlace",
+    "memopt-pipeline": f"{_TRANSFORMS}.optimize.optimize:Optimize",
+    "memopt-plan": f"{_TRANSFORMS}.arena.plan:Plan",
+    "memopt-rematerialize": f"{_TRANSFORMS}.rematerialize.rematerialize:Rematerialize",
+    "memopt-schedule": f"{_TRANSFORMS}.schedule:Schedule",
+    "memopt-slice": f"{_TRANSFORMS}.slice.slice:Slice",
+    "memopt-split-lifetimes": f"{_TRANSFORMS}.split_lifetimes.split_lifetimes:SplitLifetimes",
+    "memopt-thread-shape": f"{_TRANSFORMS}.thread_shape.thread_shape:ThreadShape",
     "memopt-usage": "mlir_memopt.report.usage_pass:Usage",
 }
 

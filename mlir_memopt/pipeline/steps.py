@@ -11,7 +11,7 @@ from mlir_memopt.passes.base import Pass
 from mlir_memopt.pipeline.options import configure, unknown_option
 from mlir_memopt.pipeline.registry import BUILT_IN, installed_passes, load_pass
 from mlir_memopt.pipeline.spelling import did_you_mean
-from mlir_memopt.pipeline.text import Element, Group, Invocation, split_options
+from mlir_memopt.pipeline.text import Element, Invocation, Nest, split_options
 
 ANY_OP = "any"
 
@@ -78,7 +78,7 @@ def resolve(elements: Iterable[Element], anchor: str, bindings: Bindings) -> tup
     """
     resolver = _Resolver(bindings)
     match tuple(elements):
-        case [Group(name, inner)] if name in (anchor, ANY_OP):
+        case [Nest(name, inner)] if name in (anchor, ANY_OP):
             return tuple(resolver.steps(inner, anchor, nest_implicitly=False))
         case bare:
             return tuple(resolver.steps(bare, anchor, nest_implicitly=True))
@@ -93,7 +93,7 @@ class _Resolver:
         self, elements: Iterable[Element], anchor: str, nest_implicitly: bool
     ) -> Iterator[Step]:
         for element in elements:
-            if isinstance(element, Group):
+            if isinstance(element, Nest):
                 inner = self.steps(element.elements, element.anchor, nest_implicitly=False)
                 yield NestedSteps(element.anchor, tuple(inner))
             elif element.name in BUILT_IN:

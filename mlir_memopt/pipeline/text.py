@@ -25,14 +25,14 @@ class Invocation:
 
 
 @dataclass(frozen=True)
-class Group:
+class Nest:
     """Elements that run on each op called `anchor`."""
 
     anchor: str
     elements: tuple["Element", ...]
 
 
-Element: TypeAlias = Invocation | Group
+Element: TypeAlias = Invocation | Nest
 
 
 def parse_pipeline(text: str) -> tuple[Element, ...]:
@@ -98,7 +98,7 @@ class _Parser:
             self.fail("expected the name of a pass")
         if not self._accept("("):
             return Invocation(name, self._options() if self._at("{") else "")
-        group = Group(name, self.elements(depth + 1))
+        group = Nest(name, self.elements(depth + 1))
         if not self._accept(")"):
             self.fail("expected ',' or ')'")
         return group

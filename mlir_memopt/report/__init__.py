@@ -2,6 +2,6 @@
 
 from mlir_memopt.report.amounts import Amount
 from mlir_memopt.report.building import analyze
-from mlir_memopt.report.records import FunctionReport, Report
+from mlir_memopt.report.reports import FunctionReport, Report
 
 __all__ = ["Amount", "FunctionReport", "Report", "analyze"]

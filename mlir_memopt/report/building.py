@@ -4,19 +4,16 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from mlir_memopt.analysis.buffers import Origin
-from mlir_memopt.analysis.gpu.registers import register_usage
-from mlir_memopt.analysis.usage.formulas import Doubt
-from mlir_memopt.analysis.usage.functions import Figure, FunctionUsage, Item, usage_of
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Location
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, estimate, spell, total
-from mlir_memopt.passes.bufferize import bufferize
 from mlir_memopt.passes.session import Session
 from mlir_memopt.report.amounts import DEPENDS_ON_ARGUMENTS, Amount
-from mlir_memopt.report.records import (
+from mlir_memopt.report.given_shapes import Shape, Shapes
+from mlir_memopt.report.reports import (
     Blocker,
     BufferKind,
     BufferReport,
@@ -25,7 +22,10 @@ from mlir_memopt.report.records import (
     Report,
     SpaceReport,
 )
-from mlir_memopt.report.shapes import Shape, Shapes
+from mlir_memopt.transforms.bufferize.bufferize import bufferize
+from mlir_memopt.usage.formulas import Doubt
+from mlir_memopt.usage.functions import BufferUsage, Figure, FunctionUsage, usage_of
+from mlir_memopt.usage.registers import register_usage
 
 
 def analyze(module: Handle, *, shapes: Mapping[int, Shape] | None = None) -> Report:
@@ -103,11 +103,13 @@ class _FunctionBuilder:
             timeline=tuple(usage.timeline) if peak.value is not None else (),
         )
 
-    def _buffer(self, item: Item) -> BufferReport:
+    def _buffer(self, item: BufferUsage) -> BufferReport:
         buffer, arena, value = item.buffer, item.arena, item.value
         kind: BufferKind = buffer.origin.value if buffer else "slot" if arena else "call"
         is_argument = value is not None and value.op is None
-        reason = buffer.tangled if buffer and buffer.origin is Origin.HEAP and not arena else None
+        reason = (
+            buffer.unrelocatable if buffer and buffer.origin is Origin.HEAP and not arena else None
+        )
         size = self._amount(item.bytes)
         return BufferReport(
             kind=kind,

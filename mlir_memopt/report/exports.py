@@ -6,7 +6,7 @@ from typing import Any
 
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.report.places import Places
-from mlir_memopt.report.records import BufferReport, FunctionReport, Report
+from mlir_memopt.report.reports import BufferReport, FunctionReport, Report
 from mlir_memopt.report.tables import pair_up
 
 

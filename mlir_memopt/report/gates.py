@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from mlir_memopt.diagnostics import Diagnostic, Location
 from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.places import Places
-from mlir_memopt.report.records import FunctionReport, Report
+from mlir_memopt.report.reports import FunctionReport, Report
 from mlir_memopt.report.rows import Row, compare_rows, rows_of
 from mlir_memopt.report.tables import Column, Section, Table, cut, excerpt, heading, pair_up
 from mlir_memopt.units import format_bytes

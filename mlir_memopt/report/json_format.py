@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from mlir_memopt.diagnostics import Frame, Location, MemoptError
 from mlir_memopt.report.amounts import Amount, rank
-from mlir_memopt.report.records import (
+from mlir_memopt.report.reports import (
     Blocker,
     BufferReport,
     FunctionReport,
@@ -39,7 +39,7 @@ def read_json(text: str) -> Report:
         document = json.loads(text)
         if document["version"] != VERSION:
             raise MemoptError(f"the report has version {document['version']}, not {VERSION}")
-        reader = _Reader(document["frames"])
+        reader = _JsonReader(document["frames"])
         return Report(tuple(map(reader.function, document["functions"])))
     except KeyError as error:
         raise MemoptError(f"this is not a memory report: it lacks the key {error}") from None
@@ -146,7 +146,7 @@ def _read_amount(fields: _Object, key: str, unit: str = "Bytes") -> Amount:
     return _checked(fields[f"{key}{unit}"], fields.get(f"{key}Formula"), fields.get(f"{key}Reason"))
 
 
-class _Reader:
+class _JsonReader:
     def __init__(self, frames: _Object) -> None:
         self._locations = {
             text: Location(text, tuple(Frame(*frame[:4]) for frame in stack))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from mlir_memopt.report.places import Places
-from mlir_memopt.report.records import Report
+from mlir_memopt.report.reports import Report
 from mlir_memopt.report.tables import DEFAULT_ROWS, Column, Section, Table, sections_of
 
 

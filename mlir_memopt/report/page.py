@@ -10,7 +10,7 @@ from typing import Any
 from mlir_memopt.report import tables
 from mlir_memopt.report.amounts import Amount, rank
 from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.records import Blocker, BufferReport, FunctionReport, Report
+from mlir_memopt.report.reports import Blocker, BufferReport, FunctionReport, Report
 from mlir_memopt.report.rows import Row, compare_rows, rows_of
 
 _DRAWN = ("heap", "slot", "call")

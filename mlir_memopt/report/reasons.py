@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from mlir_memopt.diagnostics import Diagnostic
-from mlir_memopt.report.records import BufferReport, Report
+from mlir_memopt.report.reports import BufferReport, Report
 
 _KEPT = re.compile(r"[\w-]+: kept (memref<.*?>)(?: \([^()]*\))?: (.*)", re.DOTALL)
 

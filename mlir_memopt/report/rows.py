@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_memopt.report.amounts import ZERO, Amount, add_up, rank
 from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.records import BufferReport, FunctionReport
+from mlir_memopt.report.reports import BufferReport, FunctionReport
 
 ARENA_SLACK = Place("(free space in arenas)")
 

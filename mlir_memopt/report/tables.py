@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.records import BufferReport, FunctionReport, Report
+from mlir_memopt.report.reports import BufferReport, FunctionReport, Report
 from mlir_memopt.report.rows import compare_rows, live_at_peak, rows_of
 from mlir_memopt.units import format_bytes
 

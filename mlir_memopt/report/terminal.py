@@ -12,7 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from mlir_memopt.report.places import Places
-from mlir_memopt.report.records import Report
+from mlir_memopt.report.reports import Report
 from mlir_memopt.report.tables import DEFAULT_ROWS, Section, Table, sections_of
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -10,7 +10,7 @@ from mlir_memopt.passes.base import Pass, option
 from mlir_memopt.passes.session import Session
 from mlir_memopt.report.amounts import ZERO, Amount
 from mlir_memopt.report.building import analyze
-from mlir_memopt.report.records import FunctionReport
+from mlir_memopt.report.reports import FunctionReport
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,10 @@
 """Changes where contents are stored, on top of the editor and the memory analysis."""
 
 from mlir_memopt.analysis.buffers import Access, Buffer
-from mlir_memopt.analysis.kernels import Kernel
+from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.analysis.windows import Window
+from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.sizes import symbols_of
 from mlir_memopt.model.types import MemRef
@@ -29,7 +29,7 @@ class Rewriter:
         self.function = function
         self.editor = Editor(program.snapshot, function)
         self._analysed = self._tightened = 0
-        self._views: dict[tuple[Value, Window, MemRef | None], Value] = {}
+        self._views: dict[tuple[Value, StridedLayout, MemRef | None], Value] = {}
         self._copies: dict[Op, None] = {}
 
     @property
@@ -58,55 +58,62 @@ class Rewriter:
     def view(
         self,
         root: Value,
-        window: Window,
+        layout: StridedLayout,
         before: Op,
         type: MemRef | None = None,
         origin: Op | None = None,
     ) -> Value:
-        """A value that shows `window` of `root` at `before`."""
+        """A value that shows `layout` of `root` at `before`."""
         if before.block.parent.name == "vector.mask":  # Its region holds just one op.
             before = before.block.parent
-        known = self._views.get((root, window, type))
+        known = self._views.get((root, layout, type))
         if known and known.op and known.op.block is before.block and known.op.start <= before.start:
             return known
         view = build_view(
-            self.builder(before, origin), root, self.memory.window(root), window, type
+            self.builder(before, origin), root, self.memory.layout(root), layout, type
         )
-        self._views[root, window, type] = view
+        self._views[root, layout, type] = view
         return view
 
-    def redirect(self, access: Access, root: Value, window: Window) -> Value:
-        """Point an access at `window` of `root`."""
+    def redirect(self, access: Access, root: Value, layout: StridedLayout) -> Value:
+        """Point an access at `layout` of `root`."""
         self.resolve_size(access.op)
         type = None if access.takes_any_layout else access.value.type
-        view = self.view(root, window, access.op, type)
-        if access.kernel:
-            self.set_kernel_operand(access.kernel, access.operand, view)
+        view = self.view(root, layout, access.op, type)
+        if access.structured:
+            self.set_structured_operand(access.structured, access.operand, view)
         else:
             self.editor.set_operand(access.op, access.operand, view)
         return view
 
-    def clone_kernel(self, kernel: Kernel, before: Op) -> Kernel:
-        op, kernels = self.editor.clone(kernel.op, before=before), self.program.kernels
-        clone = kernels.of_nest(op, self.memory.scalars) if kernel.tiles else kernels.of(op)
+    def clone_structured(self, structured: StructuredOp, before: Op) -> StructuredOp:
+        op, structured_ops = (
+            self.editor.clone(structured.op, before=before),
+            self.program.structured_ops,
+        )
+        clone = (
+            structured_ops.of_nest(op, self.memory.scalars)
+            if structured.tiles
+            else structured_ops.of(op)
+        )
         assert clone is not None
         return clone
 
-    def set_kernel_operand(self, kernel: Kernel, index: int, value: Value) -> None:
-        core = kernel.core
-        if tile := kernel.tile_of(core.operands[index]):
-            assert kernel.maps is not None and kernel.tiles is not None
+    def set_structured_operand(self, structured: StructuredOp, index: int, value: Value) -> None:
+        core = structured.core
+        if tile := structured.tile_of(core.operands[index]):
+            assert structured.maps is not None and structured.tiles is not None
             offsets, old_sizes, _ = self.memory.scalars.offsets_sizes_strides(tile)
             shape = [size for size in value.type.shape or () if size is not None]
             sizes = [
-                old if form.sole_input in kernel.tiles else new
-                for form, old, new in zip(kernel.maps[index], old_sizes, shape, strict=True)
+                old if form.sole_input in structured.tiles else new
+                for form, old, new in zip(structured.maps[index], old_sizes, shape, strict=True)
             ]
             value = self.builder(core, tile).subview(value, offsets, sizes)
         if core.name in _WANT_EQUAL_SHAPES:
             value = self._as_dynamic_as(core.operands[index], value, core)
         self.editor.set_operand(core, index, value)
-        if core.name == "memref.copy" and kernel.maps is not None:
+        if core.name == "memref.copy" and structured.maps is not None:
             self._copies[core] = None
 
     def share(self, guest: Buffer, first_use: Op, host: Value) -> None:
@@ -116,8 +123,8 @@ class Rewriter:
         sink(self.editor, guest, first_use)
         for free in guest.frees:
             self.editor.erase(free)
-        whole, window = self.memory.window(host), self.memory.window(guest.value)
-        view = build_view(self.builder(guest.op), host, whole, window, guest.type)
+        whole, layout = self.memory.layout(host), self.memory.layout(guest.value)
+        view = build_view(self.builder(guest.op), host, whole, layout, guest.type)
         self.editor.replace_uses(guest.value, view)
         self.editor.erase(guest.op)
 

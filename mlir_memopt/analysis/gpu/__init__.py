@@ -1,1 +1,0 @@
-"""Thread shapes, registers and workgroup memory of GPU kernels."""

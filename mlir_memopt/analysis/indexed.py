@@ -1,0 +1,77 @@
+"""A structured op with the root buffer, the layout and the indexing map of each operand."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
+
+from mlir_memopt.analysis.buffers import Access, Buffer
+from mlir_memopt.analysis.layouts import StridedLayout
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.structured import StructuredOp
+from mlir_memopt.model.affine import LinearMap
+from mlir_memopt.model.records import Op
+from mlir_memopt.model.semantics import WRITE
+from mlir_memopt.model.sizes import Size, estimate, product, terms_of
+
+_EDITABLE_BODIES = ("linalg.generic", "linalg.map", "linalg.reduce")
+
+
+class Indexing(NamedTuple):
+    """An operand of a structured op: its layout, its indexing map, and the extents of the loops."""
+
+    layout: StridedLayout
+    map: LinearMap
+    extents: tuple[Size, ...]
+
+    def sliced(self, loop: int, start: Size, length: Size) -> tuple[list[Size], list[Size]]:
+        """The offsets and sizes, within the operand, for `length` iterations from `start`."""
+        highest = [(length if i == loop else extent) - 1 for i, extent in enumerate(self.extents)]
+        offsets = [start * form.factor(loop) for form in self.map]
+        sizes = [
+            form.at(highest) + 1 if form.factor(loop) else size
+            for form, size in zip(self.map, self.layout.sizes, strict=True)
+        ]
+        return offsets, sizes
+
+
+class Operand(NamedTuple):
+    buffer: Buffer
+    number: int
+    use: int
+    indexing: Indexing
+
+
+class IndexedOp:
+    """A structured op all of whose operands have known layouts."""
+
+    def __init__(
+        self, structured: StructuredOp, operands: list[Operand], gathered: list[Buffer]
+    ) -> None:
+        self.structured = structured
+        self.operands = operands
+        self.gathered = gathered
+        """What its body loads from."""
+        self.extents = operands[0].indexing.extents
+        self.work = estimate(product(self.extents)) * structured.body.work
+        self.outputs = [operand for operand in operands if operand.use & WRITE]
+
+    @classmethod
+    def of(cls, op: Op, memory: Memory, by_op: Mapping[Op, Sequence[Access]]) -> Self | None:
+        accesses = by_op.get(op, ())
+        structured = accesses[0].structured if accesses else None
+        if structured is None or structured.maps is None or structured.body.has_effects:
+            return None
+        if structured.body.reads_indices and structured.core.name not in _EDITABLE_BODIES:
+            return None
+        extents = structured.extents(memory.scalars)
+        if any(estimate(extent) <= 0 or len(terms_of(extent)) > 1 for extent in extents):
+            return None
+        operands = []
+        for access in sorted(accesses, key=lambda access: access.operand):
+            layout = memory.layouts.of(access.value)
+            if layout is None:
+                return None
+            indexing = Indexing(layout, structured.maps[access.operand], extents)
+            operands.append(Operand(access.buffer, access.operand, access.use, indexing))
+        nested = list(op.walk())[1:] if structured.body.gathers else []
+        gathered = [a.buffer for inner in nested for a in by_op.get(inner, ())]
+        return cls(structured, operands, gathered)

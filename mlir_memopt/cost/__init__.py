@@ -1,0 +1,1 @@
+"""What a rewrite costs and saves: live bytes, work and memory traffic."""

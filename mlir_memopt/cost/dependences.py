@@ -1,0 +1,147 @@
+"""What each op of a block must wait for, and which of the block's buffers it keeps alive."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from mlir_memopt.analysis.buffers import Access, Buffer
+from mlir_memopt.analysis.lifetimes import counted_lifetime, step_of
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.program import Program
+from mlir_memopt.cost.levels import levels
+from mlir_memopt.model.records import Block, Op, Value
+from mlir_memopt.model.semantics import FREE, WRITE, Kind
+from mlir_memopt.solvers.spans import stack_up
+
+_ALIASING = "exposed memory"
+"""One resource for all memory that may overlap, and for the order of side effects."""
+_MAY_NOT_RETURN = (Kind.CALL, Kind.UNKNOWN)
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """An op of a block, with all that it holds. Resources are buffers, values and guards."""
+
+    op: Op
+    reads: set[Hashable]
+    writes: set[Hashable]
+    keeps: list[Buffer]
+    """The block's heap buffers that must be in memory while it runs."""
+    extra: int = 0
+    """The bytes that are live only inside it."""
+
+
+class Dependences:
+    """Two steps may trade places unless one writes what the other reads or writes."""
+
+    def __init__(self, program: Program, memory: Memory) -> None:
+        self.memory = memory
+        self.levels = levels(program, memory)
+        self.local: dict[Block, list[Buffer]] = defaultdict(list)
+        """The heap buffers of each block that has any."""
+        self.accesses: dict[Op, list[Access]] = defaultdict(list)
+        self._fences = set(memory.fences)
+        self._frees: dict[Op, list[Buffer]] = defaultdict(list)
+        self._nested: dict[Op, tuple[set[Hashable], set[Hashable]]] = {}
+        for buffer in memory.buffers:
+            for access in buffer.accesses:
+                self.accesses[access.op].append(access)
+            for free in buffer.frees:
+                self._frees[free].append(buffer)
+        for buffer in memory.heap:
+            if buffer.accesses or buffer.pinned:
+                self.local[buffer.home].append(buffer)
+
+    def steps(self, block: Block) -> tuple[list[Step], int]:
+        """The block's steps, and the bytes that are live outside it meanwhile.
+
+        The frees of managed buffers are no steps: they go wherever the last use goes.
+        """
+        steps: dict[Op, Step] = {}
+        guard = None
+        for op in block.ops:
+            if op.name == "memref.dealloc" and not self._frees[op][0].pinned:
+                continue
+            reads, writes = self._effects(op)
+            if Kind.GUARD in writes:
+                writes = writes - {Kind.GUARD} | {op}
+            steps[op] = Step(op, reads | {guard} if guard else reads, writes, [])
+            guard = op if op in writes else guard
+
+        function, spans = self.memory.function, []
+        ranks = {op: rank for rank, op in enumerate(block.ops)}
+        for buffer in self.local[block]:
+            first, last = counted_lifetime(buffer, function)
+            ends = [step_of(block, function.ops[p]) for p in (first, min(last, block.end))]
+            spans.append((ranks[ends[0]], ranks[ends[1]], buffer.estimated_bytes))
+            users = () if buffer.pinned else [step_of(block, a.op) for a in buffer.accesses]
+            for op in dict.fromkeys(users or ends):
+                steps[op].keeps.append(buffer)
+
+        outside = {
+            op: self._highest(op) - own
+            for op, own in zip(block.ops, stack_up(spans, len(ranks)), strict=True)
+            if op.regions or op.kind is Kind.CALL or op is block.last
+        }
+        base = outside[block.terminator]
+        for op, bytes in outside.items():
+            steps[op].extra = max(0, bytes - base)
+        return list(steps.values()), base
+
+    def _highest(self, op: Op) -> int:
+        return max(self.levels[op.start : op.end + 1])
+
+    def _effects(self, op: Op) -> tuple[set[Hashable], set[Hashable]]:
+        if op in self._nested:
+            return self._nested[op]
+        reads: set[Hashable] = set(op.operands)
+        writes: set[Hashable] = set(op.results)
+        for access in self.accesses.get(op, ()):
+            resource = _ALIASING if access.buffer.may_alias else access.buffer
+            (writes if access.use & (WRITE | FREE) else reads).add(resource)
+        for buffer in self._frees.get(op, ()):
+            if buffer.pinned:
+                writes.add(_ALIASING if buffer.may_alias else buffer)
+        if op in self._fences:
+            writes.add(_ALIASING)
+        if op.kind is Kind.GUARD or (op.kind in _MAY_NOT_RETURN and op in self._fences):
+            writes.add(Kind.GUARD)
+            reads.add(_ALIASING)  # What was printed before a failure still is.
+        if op.regions:
+            self._add_nested(op, reads, writes)
+            self._nested[op] = reads, writes
+        return reads, writes
+
+    def _add_nested(self, op: Op, reads: set[Hashable], writes: set[Hashable]) -> None:
+        def is_outer(resource: Hashable) -> bool:
+            value = resource.value if isinstance(resource, Buffer) else resource
+            if isinstance(value, Value):
+                return not op.start < value.home.start <= op.end
+            # An assertion in a linalg body guards that body alone.
+            return resource is not Kind.GUARD or op.kind is not Kind.STRUCTURED
+
+        for region in op.regions:
+            for block in region:
+                for inner in block.ops:
+                    inner_reads, inner_writes = self._effects(inner)
+                    reads.update(filter(is_outer, inner_reads))
+                    writes.update(filter(is_outer, inner_writes))
+
+
+def predecessors(steps: list[Step]) -> list[list[int]]:
+    """For each step, the earlier steps that it must directly follow."""
+    writer: dict[Hashable, int] = {}
+    readers: dict[Hashable, list[int]] = defaultdict(list)
+    result = []
+    for index, step in enumerate(steps):
+        earlier = {writer[resource] for resource in step.reads if resource in writer}
+        for resource in step.writes:
+            if resource in writer:
+                earlier.add(writer[resource])
+            earlier.update(readers.pop(resource, ()))
+            writer[resource] = index
+        for resource in step.reads:
+            readers[resource].append(index)
+        earlier.discard(index)
+        result.append(sorted(earlier))
+    return result

@@ -1,1 +1,0 @@
-"""Offsets, orders and slices: decisions made on numbers alone."""

@@ -1,0 +1,1 @@
+"""Offsets and orders: from numbers to numbers, with no knowledge of the IR."""

@@ -1,0 +1,108 @@
+"""Chooses offsets in an arena: a cheap sweep first, and omnimalloc if that leaves room."""
+
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from heapq import heappop, heappush
+
+from mlir_memopt.solvers.problem import Item, Placement, check_plan, most_live
+
+__all__ = ["Item", "Placement", "place"]
+
+_CACHE_LINE = 64
+_MAX_CONFLICTS = 5_000_000
+"""omnimalloc's time goes with the pairs of items that are live together."""
+_MAX_BYTES = 2**62
+
+
+def place(items: Sequence[Item]) -> Placement:
+    """A checked plan. O(n log n), plus omnimalloc's bounded work."""
+    # The planners know no alignment, so they count in granules that every offset is a multiple of.
+    granule = max((item.alignment for item in items), default=1)
+    if any(item.size % granule for item in items):
+        granule = min(granule, _CACHE_LINE)
+    padded = [
+        Item(first, last, round_up(size, granule) + max(0, alignment - granule) if size else 0)
+        for first, last, size, alignment in items
+    ]
+    starts, conflicts = _sweep(padded)
+    height = _height(padded, starts)
+    if most_live(padded) < height < _MAX_BYTES and conflicts <= _MAX_CONFLICTS:
+        starts = min(starts, _portfolio(padded), key=lambda found: _height(padded, found))
+    offsets = tuple(round_up(at, item.alignment) for item, at in zip(items, starts, strict=True))
+    plan = Placement(offsets, _height(items, offsets), most_live(items))
+    check_plan(items, plan)
+    return plan
+
+
+def round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple
+
+
+def _height(items: Sequence[Item], offsets: Sequence[int]) -> int:
+    return max((at + item.size for item, at in zip(items, offsets, strict=True)), default=0)
+
+
+def _sweep(items: Sequence[Item]) -> tuple[list[int], int]:
+    """Best fit in order of birth, as an allocator would. Also counts the conflicts."""
+    offsets = [0] * len(items)
+    gaps = _Gaps()
+    live: list[tuple[int, int]] = []
+    conflicts = 0
+    for index in sorted(range(len(items)), key=lambda i: (items[i].first, -items[i].last)):
+        item = items[index]
+        while live and live[0][0] < item.first:
+            dead = heappop(live)[1]
+            gaps.release(offsets[dead], offsets[dead] + items[dead].size)
+        if item.size:
+            offsets[index] = gaps.take(item.size)
+            conflicts += len(live)
+            heappush(live, (item.last, index))
+    return offsets, conflicts
+
+
+class _Gaps:
+    """The free ranges below the top of what is in use."""
+
+    def __init__(self) -> None:
+        self._top = 0
+        self._by_size: list[tuple[int, int]] = []
+        self._end_of: dict[int, int] = {}
+        self._start_of: dict[int, int] = {}
+
+    def take(self, size: int) -> int:
+        index = bisect_left(self._by_size, (size, 0))
+        if index == len(self._by_size):
+            self._top += size
+            return self._top - size
+        start, end = self._remove(self._by_size[index][1])
+        if start + size < end:
+            self.release(start + size, end)
+        return start
+
+    def release(self, start: int, end: int) -> None:
+        if start in self._start_of:
+            start = self._remove(self._start_of[start])[0]
+        if end in self._end_of:
+            end = self._remove(end)[1]
+        if end == self._top:
+            self._top = start
+        else:
+            self._end_of[start], self._start_of[end] = end, start
+            insort(self._by_size, (end - start, start))
+
+    def _remove(self, start: int) -> tuple[int, int]:
+        end = self._end_of.pop(start)
+        del self._start_of[end], self._by_size[bisect_left(self._by_size, (end - start, start))]
+        return start, end
+
+
+def _portfolio(items: Sequence[Item]) -> list[int]:
+    import omnimalloc  # Takes 80 ms, and most small functions are done without it.
+
+    requests = [
+        omnimalloc.Allocation(index, item.size, item.first, item.last + 1)
+        for index, item in enumerate(items)
+        if item.size
+    ]
+    found = {placed.id: placed.offset for placed in omnimalloc.allocate(requests, "omni")}
+    return [found.get(index) or 0 for index in range(len(items))]

@@ -1,0 +1,1 @@
+"""Packs buffers into arenas."""

@@ -1,0 +1,77 @@
+"""Warns of the heap allocations that `arena=global` and `arena=argument` leave behind."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from mlir_memopt.analysis import reentry
+from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.model.semantics import Kind
+from mlir_memopt.passes.function_pass import Remarks, describe
+from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.transforms.arena.arenas import why_not_in_arena
+from mlir_memopt.transforms.arena.workspace import Home, has_workspace
+
+_OUT_PARAMETERS = (
+    "first make results arguments, with --buffer-results-to-out-params="
+    "'add-result-attr hoist-static-allocs modify-public-functions'"
+)
+_STACK = "move small buffers to the stack with --promote-buffers-to-stack"
+_PASS_IT_IN = "allocate it in the caller and pass it in"
+_FOR_REENTRY = {
+    reentry.RECURSION: f"turn the recursion into a loop, or {_STACK}",
+    reentry.THREADS: f"pass each thread its own buffer, or {_STACK}",
+    reentry.UNSEEN_CALLS: f"call the function only by 'func.call' in known regions, or {_STACK}",
+}
+
+
+class _Obstacle(NamedTuple):
+    reason: str
+    cure: str
+
+
+def warn_of_mallocs(rewriter: Rewriter, remarks: Remarks, home: Home, housed: list[Buffer]) -> None:
+    """One warning for each obstacle in a function, at the largest buffer that it holds back."""
+    inside = set(housed)
+    left: dict[_Obstacle, list[Buffer]] = defaultdict(list)
+    for buffer in rewriter.memory.heap:
+        is_dead = not (buffer.accesses or buffer.pinned)
+        # What a call returns was warned of in the callee.
+        if buffer not in inside and not is_dead and buffer.op.kind is not Kind.CALL:
+            left[_obstacle(rewriter, buffer)].append(buffer)
+    for (reason, cure), buffers in left.items():
+        largest = max(buffers, key=lambda buffer: buffer.estimated_bytes)
+        message = f"arena={home} leaves a malloc for {describe(largest)}: {reason}"
+        if len(buffers) > 1:
+            message += f" (and {len(buffers) - 1} more like it)"
+        remarks.warn(largest.op, message, cure)
+
+
+def _obstacle(rewriter: Rewriter, buffer: Buffer) -> _Obstacle:
+    function = rewriter.function
+    if buffer.returned:
+        return _Obstacle("it is returned", _OUT_PARAMETERS)
+    if how := rewriter.program.reentered.get(function):
+        return _Obstacle(f"@{function.name} may be entered {how}", _FOR_REENTRY[how])
+    if why := why_not_in_arena(rewriter.memory, buffer):
+        return _Obstacle(why, _cure_for_pinned(buffer))
+    if not isinstance(buffer.bytes, int):
+        return _Obstacle(
+            "its size is only known at run time", f"make the shape static, or {_PASS_IT_IN}"
+        )
+    if buffer.home.concurrent:
+        return _Obstacle(
+            "each parallel iteration needs its own", f"make the loop sequential, or {_STACK}"
+        )
+    if buffer.type.space:
+        return _Obstacle("it is not in the default memory space", _PASS_IT_IN)
+    assert has_workspace(function)
+    return _Obstacle(
+        f"the workspace of @{function.name} was laid out by an earlier run",
+        "plan once, after the last pass that allocates",
+    )
+
+
+def _cure_for_pinned(buffer: Buffer) -> str:
+    if buffer.escape and buffer.escape.kind is Kind.UNKNOWN:
+        return f"declare what '{buffer.escape.name}' does with --op-semantics, or {_PASS_IT_IN}"
+    return _PASS_IT_IN

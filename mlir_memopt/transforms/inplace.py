@@ -1,0 +1,166 @@
+"""`memopt-inplace`: an element-wise op writes over an input that dies there."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from mlir_memopt.analysis.buffers import DONATE, Access, Buffer, Origin
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.model.records import Op
+from mlir_memopt.model.semantics import READ, WRITE, Kind
+from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.rewriting.rewriter import Rewriter
+
+
+@dataclass(frozen=True)
+class InPlace(FunctionPass):
+    """Write the result of an element-wise op over an input that dies there."""
+
+    name = "memopt-inplace"
+
+    def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        _reopen_choices(rewriter)
+        memory = rewriter.refresh()
+        hosts: dict[Buffer, Buffer] = {}
+        taken: set[Buffer] = set()
+        results = [buffer for buffer in memory.heap if buffer.accesses]
+        for result in sorted(results, key=lambda buffer: buffer.accesses[0].op.start):
+            write = result.accesses[0]
+            found = _why_not_a_result(memory, write) or _dying_input(rewriter, write, hosts, taken)
+            if isinstance(found, str):
+                remarks.kept(result, found)
+            else:
+                remarks.did(write.op, "wrote {} over a dying input", result)
+                hosts[result] = hosts.get(found, found)
+                taken.add(found)
+        for result, host in hosts.items():
+            if host.origin is Origin.HEAP:
+                rewriter.align(host, result.stated_alignment)
+            rewriter.share(result, result.accesses[0].op, host.value)
+
+
+def _reopen_choices(rewriter: Rewriter) -> None:
+    """Give an op that already works in place a result of its own, if an older input dies there.
+
+    It is then written over one of the two, so the peak stays. See `_dying_input` for why.
+    """
+    memory = rewriter.refresh()
+    cuts: dict[Buffer, list[Op]] = defaultdict(list)
+    for structured in memory.structured_ops:
+        if structured.body.inputs < 2 or len(structured.outputs) != 1 or not structured.is_pure:
+            continue
+        *inputs, result = map(memory.root, structured.operands)
+        if (
+            result not in inputs
+            or not result
+            or result.unrelocatable
+            or structured.op.block is not result.home
+        ):
+            continue
+        has_older = any(
+            source
+            and not source.unrelocatable
+            and source.accesses[-1].op is structured.op
+            and source.accesses[0].op.start < result.accesses[0].op.start
+            and source.bytes == result.bytes
+            for source in inputs
+        )
+        write = memory.access(structured, len(inputs)) if has_older else None
+        if write and memory.sets_everything(write):
+            visits = {
+                memory.visited(structured, i)
+                for i, b in enumerate((*inputs, result))
+                if b is result
+            }
+            if len(visits) == 1:
+                cuts[result].append(structured.op)
+    for buffer, ops in cuts.items():
+        starts, root = set(ops), None
+        for access in buffer.accesses:
+            if access.op in starts and access.use & WRITE:
+                root = rewriter.editor.clone(buffer.op, before=access.op).result
+            if root:
+                rewriter.redirect(access, root, memory.layout(access.value))
+
+
+def _why_not_a_result(memory: Memory, write: Access) -> str | None:
+    buffer = write.buffer
+    if buffer.pinned or buffer.may_alias:
+        return buffer.unrelocatable
+    if write.structured is None or write.op.block is not buffer.home:
+        return "it does not start as the result of a linalg op in its own block"
+    if write.structured.body.has_effects or not memory.sets_everything(write):
+        return "its first op does not set each element once"
+    others = (
+        value for index, value in enumerate(write.structured.operands) if index != write.operand
+    )
+    if any(buffer in memory.roots.get(value, ()) for value in others):
+        return "its first op uses it twice"
+    return None
+
+
+def _dying_input(
+    rewriter: Rewriter, write: Access, hosts: dict[Buffer, Buffer], taken: set[Buffer]
+) -> Buffer | str:
+    """The input to write over, or why there is none.
+
+    The oldest is best: it is the residual stream of a network, and the younger input is then
+    a temporary that slicing can shrink.
+    """
+    memory, structured = rewriter.memory, write.structured
+    assert structured is not None
+    reason = "its op has no input of its element type and size"
+    candidates: list[tuple[int, int, Buffer]] = []
+    for value in structured.operands[: structured.body.inputs]:
+        source = memory.root(value)
+        if source is None or source in taken or not _is_same_storage(source, write.buffer):
+            continue
+        host = hosts.get(source, source)
+        if why := _why_not_over(rewriter, source, host, write):
+            reason = why
+        else:
+            candidates.append((host.accesses[0].op.start, len(candidates), source))
+    return min(candidates)[2] if candidates else reason
+
+
+def _is_same_storage(source: Buffer, result: Buffer) -> bool:
+    left, right = source.type, result.type
+    return left.element is right.element and left.space == right.space
+
+
+def _why_not_over(rewriter: Rewriter, source: Buffer, host: Buffer, write: Access) -> str | None:
+    memory, structured, result = rewriter.memory, write.structured, write.buffer
+    assert structured is not None
+    if source.origin is Origin.ARGUMENT:
+        if not memory.function.argument_has(source.value.index, DONATE):
+            return f"its input is an argument that is not marked '{DONATE}'"
+        if source.may_alias or source.frees or not source.type.has_identity_layout:
+            return "its donated input escapes, is freed or has a layout"
+    elif source.pinned or source.may_alias:
+        return f"its input cannot be reused: {source.unrelocatable}"
+    if source.home is not result.home:
+        return "its input comes from outside the block, which may run again"
+    if source.accesses[-1].op is not write.op:
+        return "its input is used later, or loaded from in the body"
+    if source.bytes != result.bytes:
+        return "its input is not provably of the same size"
+    written = memory.visited(structured, write.operand)
+    for access in reversed(source.accesses):
+        if access.op is not write.op:
+            break
+        if access.use & WRITE or (
+            access.use & READ and memory.visited(structured, access.operand) != written
+        ):
+            return "its op reads an element of the input after that element's turn"
+    return _why_not_in_argument(rewriter, result) if host.origin is Origin.ARGUMENT else None
+
+
+def _why_not_in_argument(rewriter: Rewriter, result: Buffer) -> str | None:
+    program, function = rewriter.program, rewriter.function
+    sees_callers = program.snapshot.root.name == "builtin.module"
+    if result.returned and (function in program.callers or not sees_callers):
+        return "it is returned to a caller that would free the donated argument twice"
+    if result.unrelocatable or not all(
+        access.takes_any_layout or access.op.kind is Kind.RETURN for access in result.accesses
+    ):
+        return "the donated argument may be less aligned than its users expect"
+    return None

@@ -1,0 +1,1 @@
+"""Drops copies, transposes, broadcasts and casts."""

@@ -1,0 +1,1 @@
+"""The pipeline of all transforms, and its budgets."""

@@ -1,0 +1,1 @@
+"""Recomputes a value rather than hold it."""

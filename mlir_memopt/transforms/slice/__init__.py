@@ -1,0 +1,1 @@
+"""Runs linalg ops a slice at a time."""

@@ -1,0 +1,1 @@
+"""Gives each content a buffer of its own."""

@@ -1,0 +1,1 @@
+"""Infers each lane's share of the vectors in a GPU kernel."""

@@ -1,0 +1,1 @@
+"""Shares the workgroup memory of GPU kernels."""
