@@ -14,7 +14,7 @@ Handle: TypeAlias = Any
 DYNAMIC = -(2**63)
 """How the bindings spell a dynamic size, stride or offset."""
 BUFFERIZATION_PASSES = (
-    "one-shot-bufferize{bufferize-function-boundaries"
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops"
     " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
 )
 OWNERSHIP_PASS = "ownership-based-buffer-deallocation"

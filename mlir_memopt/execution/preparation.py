@@ -12,6 +12,7 @@ from mlir_memopt.execution.signature import argument_attributes
 from mlir_memopt.execution.upstream import OpsByName, run_passes, symbol_name
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.types import is_tensor
+from mlir_memopt.transforms.bufferize.front_ends import lower_front_end_ops
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ def bufferize(module: Handle, function: Handle) -> None:
             attributes["memopt.donate"] = ir.UnitAttr.get()
         marks.append(ir.DictAttr.get(attributes))
     function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+    lower_front_end_ops(module.operation, emit=lambda _: None)
     run_passes(module, BUFFERIZATION_PASSES, "buffer-deallocation-pipeline")
 
 

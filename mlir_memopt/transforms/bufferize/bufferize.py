@@ -2,7 +2,6 @@
 
 from mlir_memopt.bindings import BUFFERIZATION_PASSES, OWNERSHIP_PASS, Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
-from mlir_memopt.model.capture import capture_diagnostics
 from mlir_memopt.model.declarations import is_declared
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Value
@@ -11,8 +10,15 @@ from mlir_memopt.model.snapshot import Snapshot
 from mlir_memopt.model.types import is_tensor
 from mlir_memopt.passes.session import Session
 from mlir_memopt.transforms.bufferize import deallocation
+from mlir_memopt.transforms.bufferize.front_ends import lower_front_end_ops
+from mlir_memopt.transforms.bufferize.native import run_native
 
-_TENSOR_SOURCES = ("arith.constant", "bufferization.to_tensor", "bufferization.alloc_tensor")
+_TENSOR_SOURCES = (
+    "arith.constant",
+    "bufferization.to_tensor",
+    "bufferization.alloc_tensor",
+    "tosa.const",
+)
 _MEMORY_OPS = ("memref.", "scf.execute_region")
 
 
@@ -24,6 +30,12 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
     """
     if not _has_tensors(session):
         return
+    root = session.operation
+    if root.name != "builtin.module":
+        message = "tensors can only be bufferized a whole module at a time; do not nest this pass"
+        raise MemoptError(message, read_location(root.location))
+    session.invalidate()
+    lower_front_end_ops(root, session.emit)
     bufferized = _prepare_mixed(session, frees_follow) if _has_memory_ops(session) else set()
     _run(session, BUFFERIZATION_PASSES)
     with session.working():
@@ -107,18 +119,5 @@ def _has_tensor_signature(root: Handle) -> bool:
 
 
 def _run(session: Session, pipeline: str, function: Handle = None) -> None:
-    root = session.operation
-    if root.name != "builtin.module":
-        message = "tensors can only be bufferized a whole module at a time; do not nest this pass"
-        raise MemoptError(message, read_location(root.location))
     session.invalidate()
-    target = root if function is None else function
-    manager = bindings_of(root).passmanager.PassManager(target.name, root.context)
-    manager.add(pipeline)
-    try:
-        with capture_diagnostics(root.context, session.emit):
-            manager.run(target)
-    except MemoptError as failure:
-        error = failure.diagnostic
-        message = f"cannot bufferize the tensors: {error.message}"
-        raise MemoptError(message, error.location, error.notes) from None
+    run_native(session.operation if function is None else function, pipeline, session.emit)
