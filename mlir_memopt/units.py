@@ -1,6 +1,7 @@
 """Byte counts as people write them."""
 
 import re
+from contextlib import suppress
 from fractions import Fraction
 
 from mlir_memopt.diagnostics import MemoptError
@@ -16,6 +17,14 @@ def parse_bytes(text: str) -> int:
     if not match or match[2] not in _FACTORS:
         raise MemoptError(f"'{text}' is not a size; write for example 4096, 512KiB, 4MiB or 2GB")
     return int(Fraction(match[1]) * _FACTORS[match[2]])
+
+
+def parse_percent(text: str) -> float:
+    """Read `10`, `2.5` or `inf`."""
+    with suppress(ValueError):
+        if float(text) >= 0:  # False for NaN too.
+            return float(text)
+    raise MemoptError(f"'{text}' is not a number in the range from 0 to inf")
 
 
 def format_bytes(count: int) -> str:

@@ -7,9 +7,11 @@ from mlir_memopt.analysis.layouts import StridedLayouts
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import UPDATE, Kind
-from mlir_memopt.model.sizes import symbols_of
+from mlir_memopt.model.sizes import symbols_of, terms_of
 
 SPANS_BLOCKS = "it is used in more than one block"
+_ADDRESS_SPACE = 2**48
+"""Leaving larger buffers alone keeps the offsets in an arena far from overflowing an index."""
 _NOT_ON_THE_HEAP = {
     Origin.STACK: "it is on the stack",
     Origin.GLOBAL: "it is a global",
@@ -136,6 +138,8 @@ def _why_unusual(buffer: Buffer) -> str | None:
         return "it has a layout of its own"
     if buffer.bytes is None:
         return f"the size of '{memref.element.text}' is not known"
+    if max(buffer.alignment, *terms_of(buffer.bytes).values(), 0) >= _ADDRESS_SPACE:
+        return "it is larger than any machine can allocate"
     if any(symbol.value_id == buffer.value.id for symbol in symbols_of(buffer.bytes)):
         return "its size is negative, so it is never made"
     return None

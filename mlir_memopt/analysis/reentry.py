@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mlir_memopt.analysis.call_graph import CallGraph
 from mlir_memopt.bindings import Handle
 from mlir_memopt.model.gpu import runs_on_gpu
+from mlir_memopt.model.names import leaf_name
 from mlir_memopt.model.records import Function
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.snapshot import FUNCTIONS, Snapshot
@@ -65,10 +66,8 @@ def named_by_other_ops(snapshot: Snapshot) -> Iterator[str]:
     pending = [each.attributes[i].attr for each in handles for i in range(len(each.attributes))]
     while pending:
         attribute = pending.pop()
-        if isinstance(attribute, ir.FlatSymbolRefAttr):
-            yield attribute.value
-        elif isinstance(attribute, ir.SymbolRefAttr):
-            yield attribute.value[-1]
+        if isinstance(attribute, ir.FlatSymbolRefAttr | ir.SymbolRefAttr):
+            yield leaf_name(attribute)
         elif isinstance(attribute, ir.ArrayAttr):
             pending += attribute
         elif isinstance(attribute, ir.DictAttr):

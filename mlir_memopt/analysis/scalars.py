@@ -1,10 +1,11 @@
 """Integer values and memref shapes as sizes, so that equal ones compare equal."""
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from mlir_memopt.bindings import DYNAMIC, Handle
-from mlir_memopt.model.affine import LinearMap, read_map
+from mlir_memopt.model.affine import evaluate_map
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.sizes import (
     Size,
@@ -33,6 +34,8 @@ _ON_NATURALS: dict[str, Callable[[int, int], int]] = {
     "min": min,
     "max": max,
 }
+_SIGNED_OR_NOT = re.compile(r"(?:arith|index)\.(\w+?)[su]i?")
+"""As in `arith.divsi` and `index.divu`. The two agree on numbers that are not negative."""
 # By `arith.cmpi` predicate; the unsigned ones are left out.
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
 _SIGNED_LESS = 2
@@ -99,9 +102,8 @@ class Scalars:
         return self.mixed(op, ("static_offsets", "static_sizes", "static_strides"), 1)
 
     def apply(self, affine_map: Handle, operands: Sequence[Value]) -> list[Size] | None:
-        linear: LinearMap | None = read_map(self._snapshot.ir, affine_map.value)
         inputs = [self.value(operand) for operand in operands]
-        return None if linear is None else [result.at(inputs) for result in linear]
+        return evaluate_map(self._snapshot.ir, affine_map.value, inputs)
 
     def upper_bound(self, symbol: Symbol) -> int | None:
         """The constant that caps a minimum, such as the length of a loop's last slice."""
@@ -131,7 +133,11 @@ class Scalars:
             return None
         if name in _RING:
             return _RING[name](*map(self.value, operands))
-        if name == "arith.index_cast":
+        if name in ("arith.shli", "index.shl"):
+            shift = self.value(operands[1])
+            if isinstance(shift, int) and 0 <= shift < 63:
+                return self.value(operands[0]) * (1 << shift)
+        if name in ("arith.index_cast", "arith.index_castui", "index.casts", "index.castu"):
             return self.value(operands[0]) if self._width(operands[0]) == 64 else None
         if name == "arith.select":
             condition = self.value(operands[0])
@@ -148,10 +154,8 @@ class Scalars:
                 return results[0]
             if numbers and numbers == results:
                 return min(numbers) if name == "affine.min" else max(numbers)
-        elif name.endswith(("si", "ui")):
-            function = name[:-2].removeprefix("arith.")
-            if function in _ON_NATURALS:
-                return self._on_naturals(function, *map(self.value, operands))
+        elif (signed := _SIGNED_OR_NOT.fullmatch(name)) and signed[1] in _ON_NATURALS:
+            return self._on_naturals(signed[1], *map(self.value, operands))
         return None
 
     def _on_naturals(self, function: str, left: Size, right: Size) -> Size | None:

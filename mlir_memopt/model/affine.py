@@ -1,10 +1,13 @@
-"""Affine maps as plain linear forms."""
+"""Affine maps as plain linear forms, and their results as sizes."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from mlir_memopt.bindings import Handle
-from mlir_memopt.model.sizes import Size, total
+from mlir_memopt.model.sizes import Size, divide, terms_of, total
+
+_MOST_TERMS = 64
+"""A product of sums would otherwise grow exponentially with the expression."""
 
 
 class Linear(NamedTuple):
@@ -41,6 +44,33 @@ def read_map(ir: Any, affine_map: Handle) -> LinearMap | None:
     """None if a result has a division, a remainder or a product of inputs."""
     results = [_read(ir, result, affine_map.n_dims) for result in affine_map.results]
     return None if None in results else tuple(result for result in results if result is not None)
+
+
+def evaluate_map(ir: Any, affine_map: Handle, inputs: Sequence[Size]) -> list[Size] | None:
+    """None if a result has a division or a remainder that cannot be worked out."""
+    results = [_evaluate(ir, result, inputs, affine_map.n_dims) for result in affine_map.results]
+    return None if None in results else [result for result in results if result is not None]
+
+
+def _evaluate(ir: Any, expression: Handle, inputs: Sequence[Size], dimensions: int) -> Size | None:
+    if (linear := _read(ir, expression, dimensions)) is not None:
+        return linear.at(inputs)
+    left = _evaluate(ir, expression.lhs, inputs, dimensions)
+    right = _evaluate(ir, expression.rhs, inputs, dimensions)
+    if left is None or right is None:
+        return None
+    if isinstance(expression, ir.AffineAddExpr):
+        return left + right
+    if isinstance(expression, ir.AffineMulExpr):
+        product = left * right
+        return product if len(terms_of(product)) <= _MOST_TERMS else None
+    if not isinstance(right, int) or right <= 0:
+        return None
+    remainder = left % right if isinstance(left, int) else 0
+    quotient = divide(left - remainder, right)
+    if quotient is None or isinstance(expression, ir.AffineFloorDivExpr):
+        return quotient
+    return remainder if isinstance(expression, ir.AffineModExpr) else quotient + (remainder > 0)
 
 
 def _read(ir: Any, expression: Handle, dimensions: int) -> Linear | None:

@@ -1,14 +1,13 @@
 """Live MLIR locations as plain data."""
 
-import re
 from collections.abc import Iterator
 
 from mlir_memopt.bindings import Handle, location_kind
 from mlir_memopt.diagnostics import Frame, Location
+from mlir_memopt.model.names import unescape
 
 _FRAMEWORKS = ("torch", "torch_mlir", "jax", "jaxlib", "flax", "tensorflow", "keras", "triton")
 _INSTALLED = ("site-packages", "dist-packages")
-_ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
 
 
 def read_location(location: Handle) -> Location:
@@ -44,6 +43,4 @@ def _frames(location: Handle, has_escapes: bool) -> Iterator[Frame]:
 
 def _printed_name(location: Handle) -> str:
     """The first string of a location. The accessors abort the process if it is not UTF-8."""
-    escaped = str(location).split('"')[1].encode()
-    raw = _ESCAPE.sub(lambda m: m[1] if m[1] == b"\\" else bytes.fromhex(m[1].decode()), escaped)
-    return raw.decode(errors="backslashreplace")
+    return unescape(str(location).split('"')[1])

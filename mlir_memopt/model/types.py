@@ -1,6 +1,7 @@
 """Memref types as plain data, with the bytes that LLVM allocates for an element."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -88,6 +89,8 @@ class TypeReader:
         identity = isinstance(layout, ir.AffineMapAttr) and layout.value == (
             ir.AffineMap.get_identity(len(shape), handle.context)
         )
+        if not is_countable(shape):  # Asking for its strides would abort the process.
+            return MemRef(handle, element, shape, None, None, False, space)
         try:
             strides, offset = handle.get_strides_and_offset()
         except RuntimeError:
@@ -124,6 +127,11 @@ class TypeReader:
 
 def is_tensor(ir: Any, handle: Handle) -> bool:
     return isinstance(handle, ir.RankedTensorType | ir.UnrankedTensorType)
+
+
+def is_countable(shape: Iterable[int | None]) -> bool:
+    """Whether MLIR can work out strides for this shape without overflowing an `int64_t`."""
+    return prod(size for size in shape if size and size > 0) < 2**63
 
 
 def _round_bits(bits: int) -> int:

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -48,17 +49,36 @@ class Session:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Enter the IR's context, allow for deep nesting, and pause the garbage collector.
+        """Enter the IR's context, allow for deep nesting, and pause the garbage collector."""
+        with _INTERPRETER_SETTINGS, self.operation.context, self.operation.location:
+            yield
 
-        The collector would rescan the growing snapshot again and again, for a third of the time.
-        """
-        limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
-        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-        gc.disable()
-        try:
-            with self.operation.context, self.operation.location:
-                yield
-        finally:
-            sys.setrecursionlimit(limit)
-            if was_collecting:
-                gc.enable()
+
+class _InterpreterSettings:
+    """Both settings belong to the process, so the last thread to leave restores them.
+
+    The collector would rescan the growing snapshot again and again, for a third of the time.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit, self._was_collecting = sys.getrecursionlimit(), gc.isenabled()
+                sys.setrecursionlimit(max(self._limit, _RECURSION_LIMIT))
+                gc.disable()
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                sys.setrecursionlimit(self._limit)
+                if self._was_collecting:
+                    gc.enable()
+
+
+_INTERPRETER_SETTINGS = _InterpreterSettings()

@@ -13,7 +13,7 @@ from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.rematerialize.recipes import Recipe, Recipes
-from mlir_memopt.units import parse_bytes
+from mlir_memopt.units import parse_bytes, parse_percent
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,9 @@ class Rematerialize(FunctionPass):
 
     name = "memopt-rematerialize"
 
-    max_work: float = option(5.0, "percent that recomputing may add to a block's linalg work")
+    max_work: float = option(
+        5.0, "percent that recomputing may add to a block's linalg work", parse_percent
+    )
     budget: int | None = option(None, "stop as soon as the peak is this low", parse_bytes)
     min_bytes: int = option(1, "leave smaller buffers alone", parse_bytes)
 

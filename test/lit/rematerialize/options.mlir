@@ -1,3 +1,7 @@
+// RUN: not memopt-opt %s --memopt-rematerialize=max-work=nan 2>&1 | FileCheck %s --check-prefix=RANGE
+// RUN: not memopt-opt %s --memopt-rematerialize=max-work=-5 2>&1 | FileCheck %s --check-prefix=RANGE
+// RANGE: option 'max-work' of {{.*}} is not a number in the range from 0 to inf
+
 // RUN: memopt-opt %s --memopt-rematerialize='max-work=40 remarks' 2>&1 | FileCheck %s --check-prefix=DONE
 // RUN: memopt-opt %s --memopt-rematerialize='max-work=30 remarks' 2>&1 | FileCheck %s --check-prefix=CAPPED
 // RUN: memopt-opt %s --memopt-rematerialize='max-work=40 budget=3636' | FileCheck %s --check-prefix=KEPT
