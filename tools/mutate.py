@@ -1,7 +1,14 @@
 #!/usr/bin/env python3
 """Disable each safety condition in turn, and list those whose loss no test notices.
 
-tools/mutate.toml names the files, their functions and their tests. Only a scratch copy is changed.
+Only a scratch copy is changed. tools/mutations/ has a table for each transform and shared layer.
+For each file of the package it gives:
+
+    tests      lit files or directories, or pytest files or ids, the likeliest to notice first
+    functions  those that decide legality; all if left out
+    excused    for a mutant that no test can kill, the reason
+
+Examples:
 
     tools/mutate.py
     tools/mutate.py transforms/inplace.py --function _why_not_over
@@ -28,6 +35,7 @@ from mutants import SWITCH_MODULE, SWITCH_SOURCE, instrument
 
 ROOT = Path(__file__).resolve().parent.parent
 SURVIVORS = ROOT / "build" / "mutation-survivors.txt"
+TABLES = ROOT / "tools" / "mutations"
 NO_MUTANT = -1
 MEMORY_PER_PROCESS = 3 << 30
 """A mutant may loop for ever, allocating as it goes."""
@@ -129,7 +137,6 @@ def parse_arguments():
     parser.add_argument("--quick", action="store_true", help="skip memopt-check in lit tests")
     parser.add_argument("--list", action="store_true", help="name the mutants and run nothing")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
-    parser.add_argument("--table", type=Path, default=ROOT / "tools" / "mutate.toml")
     return parser.parse_args()
 
 
@@ -166,9 +173,11 @@ def earlier_survivors():
 
 def main():
     arguments = parse_arguments()
-    table = tomllib.loads(arguments.table.read_text())
+    table = {}
+    for path in sorted(TABLES.glob("*.toml")):
+        table |= tomllib.loads(path.read_text())
     if unknown := set(arguments.files) - table.keys():
-        raise SystemExit(f"{arguments.table} has no entry for {', '.join(sorted(unknown))}")
+        raise SystemExit(f"{TABLES} has no entry for {', '.join(sorted(unknown))}")
     table = {file: table[file] for file in arguments.files or table}
     sources, mutants = prepare(table)
     if arguments.function:

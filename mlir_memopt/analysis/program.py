@@ -71,6 +71,11 @@ class Program(CallGraph):
     def has_dynamic_sizes(self) -> bool:
         return any(op.kind is Kind.HEAP and op.operands for op in self._ops())
 
+    @cached_property
+    def heap_spaces(self) -> list[str]:
+        made = (value for op in self._ops() if op.kind is Kind.HEAP for value in op.results)
+        return sorted({value.type.space for value in made if value.memref})
+
     def may_need_alignment(self, function: Function, op: Op) -> bool:
         """Whether an op may count on more alignment than its elements have, as `malloc` gives."""
         if op.kind is Kind.CALL:

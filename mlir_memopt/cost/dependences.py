@@ -8,7 +8,8 @@ from mlir_memopt.analysis.buffers import Access, Buffer
 from mlir_memopt.analysis.lifetimes import counted_lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.cost.levels import levels
+from mlir_memopt.cost.levels import NOMINAL, Scale
+from mlir_memopt.cost.live_bytes import LiveBytes
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import FREE, WRITE, Kind
 from mlir_memopt.solvers.spans import stack_up
@@ -34,9 +35,12 @@ class Step:
 class Dependences:
     """Two steps may trade places unless one writes what the other reads or writes."""
 
-    def __init__(self, program: Program, memory: Memory) -> None:
+    def __init__(self, program: Program, memory: Memory, goal: Scale = NOMINAL) -> None:
         self.memory = memory
-        self.levels = levels(program, memory)
+        self.goal = goal
+        """The scale at which bytes are counted, unless another is given."""
+        self.live = LiveBytes(program, memory)
+        self.levels = self.live.levels(goal)
         self.local: dict[Block, list[Buffer]] = defaultdict(list)
         """The heap buffers of each block that has any."""
         self.accesses: dict[Op, list[Access]] = defaultdict(list)
@@ -68,28 +72,33 @@ class Dependences:
             steps[op] = Step(op, reads | {guard} if guard else reads, writes, [])
             guard = op if op in writes else guard
 
-        function, spans = self.memory.function, []
-        ranks = {op: rank for rank, op in enumerate(block.ops)}
         for buffer in self.local[block]:
-            first, last = counted_lifetime(buffer, function)
-            ends = [step_of(block, function.ops[p]) for p in (first, min(last, block.end))]
-            spans.append((ranks[ends[0]], ranks[ends[1]], buffer.estimated_bytes))
             users = () if buffer.pinned else [step_of(block, a.op) for a in buffer.accesses]
-            for op in dict.fromkeys(users or ends):
+            for op in dict.fromkeys(users or self._ends(buffer)):
                 steps[op].keeps.append(buffer)
+        extras, base = self.outside(block, self.goal)
+        for op, extra in extras.items():
+            steps[op].extra = extra
+        return list(steps.values()), base
 
-        outside = {
-            op: self._highest(op) - own
+    def outside(self, block: Block, scale: Scale) -> tuple[dict[Op, int], int]:
+        """The live bytes that are not the block's own: those inside its ops, and around it."""
+        ranks = {op: rank for rank, op in enumerate(block.ops)}
+        ends = ((self._ends(buffer), scale.weigh(buffer)) for buffer in self.local[block])
+        spans = ((ranks[first], ranks[last], size) for (first, last), size in ends)
+        levels = self.live.levels(scale)
+        others = {
+            op: max(levels[op.start : op.end + 1]) - own
             for op, own in zip(block.ops, stack_up(spans, len(ranks)), strict=True)
             if op.regions or op.kind is Kind.CALL or op is block.last
         }
-        base = outside[block.terminator]
-        for op, bytes in outside.items():
-            steps[op].extra = max(0, bytes - base)
-        return list(steps.values()), base
+        base = others[block.terminator]
+        return {op: max(0, size - base) for op, size in others.items()}, base
 
-    def _highest(self, op: Op) -> int:
-        return max(self.levels[op.start : op.end + 1])
+    def _ends(self, buffer: Buffer) -> tuple[Op, Op]:
+        block, ops = buffer.home, self.memory.function.ops
+        first, last = counted_lifetime(buffer, self.memory.function)
+        return step_of(block, ops[first]), step_of(block, ops[min(last, block.end)])
 
     def _effects(self, op: Op) -> tuple[set[Hashable], set[Hashable]]:
         if op in self._nested:

@@ -12,31 +12,51 @@ from mlir_memopt.model.sizes import NOMINAL_EXTENT, Size, estimate
 from mlir_memopt.solvers.spans import stack_up
 
 
+class Storage(NamedTuple):
+    """An allocation that a rewrite would make."""
+
+    bytes: Size
+    space: str = ""
+    padding: int = 0
+
+
 class Scale(NamedTuple):
-    """A way to count bytes: with each dynamic size at `extent`, and alignment padding or not."""
+    """A way to count bytes."""
 
     extent: int = NOMINAL_EXTENT
+    """What each dynamic size is taken to be."""
     is_padded: bool = False
+    """Whether the bytes that `malloc` is asked for in order to align count too."""
+    space: str | None = None
+    """The memory space that counts. All do if it is None."""
 
-    def bytes(self, size: Size, padding: int) -> int:
-        return estimate(size, self.extent) + padding * self.is_padded
-
-    def weigh(self, buffer: Buffer) -> int:
-        return (
-            buffer.estimated_bytes
-            if self is NOMINAL
-            else self.bytes(buffer.bytes or 0, buffer.padding)
-        )
+    def weigh(self, held: Buffer | Storage) -> int:
+        if self is NOMINAL and isinstance(held, Buffer):
+            return held.estimated_bytes
+        space = held.type.space if isinstance(held, Buffer) else held.space
+        if self.space not in (None, space):
+            return 0
+        return estimate(held.bytes or 0, self.extent) + (held.padding if self.is_padded else 0)
 
 
 NOMINAL = Scale()
-_OTHER_SCALES = [Scale(extent) for extent in (1, 4, 16, 64, 4096)]
+_OTHER_EXTENTS = (1, 4, 16, 64, 4096)
+
+
+def goals(program: Program, space: str | None = None) -> list[Scale]:
+    """The peaks that a transform lowers, one after another: that of each space, or of `space`."""
+    if len(program.heap_spaces) < 2:
+        return [NOMINAL] if space is None or space in program.heap_spaces else []
+    return [Scale(space=each) for each in program.heap_spaces if space in (None, each)]
 
 
 def other_scales(program: Program, memory: Memory) -> list[Scale]:
-    """What is chosen at the nominal scale is checked at these, if the peak may move with them."""
+    """The scales besides `NOMINAL` at which the peak must not rise."""
     is_dynamic = not all(isinstance(buffer.bytes or 0, int) for buffer in memory.heap)
-    return _OTHER_SCALES if is_dynamic or (memory.calls and program.has_dynamic_sizes) else []
+    varies = is_dynamic or (memory.calls and program.has_dynamic_sizes)
+    extents = (NOMINAL_EXTENT, *(_OTHER_EXTENTS if varies else ()))
+    spaces = dict.fromkeys([None, *(goal.space for goal in goals(program))])
+    return [Scale(extent, space=space) for space in spaces for extent in extents][1:]
 
 
 def levels(

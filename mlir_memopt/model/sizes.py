@@ -116,8 +116,14 @@ def substitute(size: Size, meaning: Callable[[Symbol], Size]) -> Size:
     return total(product(map(meaning, m)) * factor for m, factor in size.terms.items())
 
 
+def as_int(size: Size) -> int:
+    """A size that the caller knows to be static."""
+    assert isinstance(size, int), size
+    return size
+
+
 def estimate(size: Size, extent: int = NOMINAL_EXTENT) -> int:
-    """A number to rank sizes by: the size with every symbol at `extent`."""
+    """The size with every symbol at `extent`. It ranks choices, and must never prove or emit."""
     if isinstance(size, int):
         return size
     return sum(factor * extent ** len(m) for m, factor in size.terms.items())

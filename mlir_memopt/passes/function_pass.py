@@ -6,6 +6,7 @@ from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.diagnostics import Diagnostic
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Op
+from mlir_memopt.model.refusal import Refusal
 from mlir_memopt.passes.base import Pass, option
 from mlir_memopt.passes.session import Session
 from mlir_memopt.rewriting.rewriter import Rewriter
@@ -35,7 +36,7 @@ class Remarks:
         location = read_location(op.handle.location)
         self._session.emit(Diagnostic("warning", message, location, (Diagnostic("note", advice),)))
 
-    def kept(self, buffer: Buffer, reason: str) -> None:
+    def kept(self, buffer: Buffer, reason: Refusal | str) -> None:
         if self.wanted:
             self.did(buffer.op, f"kept {describe(buffer)}: {reason}")
 

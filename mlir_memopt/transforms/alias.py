@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.lifetimes import first_and_last, lifetime, written_lifetime
-from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.analysis.program import Program
-from mlir_memopt.cost.headroom import Change, Headroom
-from mlir_memopt.cost.levels import NOMINAL, levels, other_scales
+from mlir_memopt.analysis.lifetimes import first_and_last, lifetime
+from mlir_memopt.cost.live_bytes import Change, LiveBytes
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
@@ -37,11 +34,13 @@ class Alias(FunctionPass):
                 size = None if isinstance(buffer.bytes, int) else buffer.bytes
                 like = element.bytes if self.mismatched_types else element
                 kinds[buffer.home, buffer.type.space, like, size].append(buffer)
-        headroom = _headroom(rewriter.program, memory)
+        live = LiveBytes(rewriter.program, memory)
+        for scale, peak in live.peaks_as_written().items():
+            live.ceilings[scale] = max(peak, live.ceilings[scale])
         turns = [
             turn
             for buffers in kinds.values()
-            for turn in _take_turns(buffers, memory.function, headroom)
+            for turn in _take_turns(buffers, memory.function, live)
         ]
         first_uses = {buffer: first_and_last(buffer)[0] for turn in turns for buffer in turn}
         for buffers in turns:
@@ -53,17 +52,7 @@ class Alias(FunctionPass):
             _share(rewriter, buffers, first_uses)
 
 
-def _headroom(program: Program, memory: Memory) -> Headroom:
-    """Up to the peak of the function as it is written."""
-    scales = [NOMINAL, *other_scales(program, memory)]
-    tight = {scale: levels(program, memory, scale) for scale in scales}
-    peaks = {s: max(tight[s] + levels(program, memory, s, written_lifetime)) for s in scales}
-    return Headroom(tight, peaks)
-
-
-def _take_turns(
-    buffers: list[Buffer], function: Function, headroom: Headroom
-) -> list[list[Buffer]]:
+def _take_turns(buffers: list[Buffer], function: Function, live: LiveBytes) -> list[list[Buffer]]:
     """Give each buffer the best fitting idle storage, unless holding that raises the peak."""
     turns: list[list[Buffer]] = []
     largest: list[Buffer] = []  # Of each turn.
@@ -82,7 +71,7 @@ def _take_turns(
             began = lifetime(turns[fitting][0], function).first
             grown = max(largest[fitting], buffer, key=lambda each: each.estimated_bytes)
             apart = [Change(began, ended, largest[fitting], -1), Change(first, last, buffer, -1)]
-            if headroom.try_changes([*apart, Change(began, last, grown)]):
+            if live.try_commit([*apart, Change(began, last, grown)]):
                 turn, largest[fitting] = idle.pop(index)[2], grown
         if turn == len(turns):
             turns.append([])

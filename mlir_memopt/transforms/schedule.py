@@ -1,12 +1,14 @@
 """`memopt-schedule`: reorder independent ops for a lower peak."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.cost.dependences import Dependences, predecessors
-from mlir_memopt.cost.levels import Scale, other_scales
+from mlir_memopt.cost.levels import Scale, goals
+from mlir_memopt.model.records import Block, Op
+from mlir_memopt.model.refusal import unprofitable
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.placement import reorder
@@ -22,41 +24,41 @@ class Schedule(FunctionPass):
     name = "memopt-schedule"
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        memory = rewriter.refresh()
-        if len(memory.heap) + len(memory.calls) < 2 or not memory.heap or _is_a_chain(memory):
-            return
-        dependences = Dependences(rewriter.program, memory)
-        scales = other_scales(rewriter.program, memory)
-        orders = []
-        for block, buffers in dependences.local.items():
-            if block.opaque:
-                continue
-            steps, _ = dependences.steps(block)
-            users: dict[Buffer, list[int]] = defaultdict(list)
-            for index, step in enumerate(steps):
-                for buffer in step.keeps:
-                    users[buffer].append(index)
-            needs = [(buffer.estimated_bytes, indices) for buffer, indices in users.items()]
-            graph = Graph(predecessors(steps), needs, [step.extra for step in steps])
-            order = best_order(graph)
-            if any(_is_worse_at(scale, graph, users, order) for scale in scales):
-                order = list(range(len(steps)))
-            if saved := peak(graph, range(len(steps))) - peak(graph, order):
-                remarks.did(block.parent, f"reordered a block to save {format_bytes(saved)}")
-                orders.append((block, [steps[index].op for index in order]))
-            else:
-                remarks.kept(
-                    max(buffers, key=lambda b: b.estimated_bytes), "no order tried peaks lower"
-                )
-        for block, ops in orders:
-            reorder(rewriter.editor, block, ops)
+        for goal in goals(rewriter.program):
+            memory = rewriter.refresh()
+            if not memory.heap or len(memory.heap) + len(memory.calls) < 2 or _is_a_chain(memory):
+                return
+            dependences = Dependences(rewriter.program, memory, goal)
+            blocks = [block for block in dependences.local if not block.opaque]
+            orders = [(block, _better_order(dependences, block, remarks)) for block in blocks]
+            for block, ops in orders:
+                if ops:
+                    reorder(rewriter.editor, block, ops)
 
 
-def _is_worse_at(
-    scale: Scale, graph: Graph, users: dict[Buffer, list[int]], order: list[int]
-) -> bool:
-    scaled = replace(graph, buffers=[(scale.weigh(b), steps) for b, steps in users.items()])
-    return peak(scaled, order) > peak(scaled, range(len(order)))
+def _better_order(dependences: Dependences, block: Block, remarks: Remarks) -> list[Op] | None:
+    steps, _ = dependences.steps(block)
+    users: dict[Buffer, list[int]] = defaultdict(list)
+    for index, step in enumerate(steps):
+        for buffer in step.keeps:
+            users[buffer].append(index)
+    earlier, goal = predecessors(steps), dependences.goal
+
+    def graph_at(scale: Scale) -> Graph:
+        extras, base = dependences.outside(block, scale)
+        needs = [(scale.weigh(buffer), indices) for buffer, indices in users.items()]
+        return Graph(earlier, needs, [base + extras.get(step.op, 0) for step in steps])
+
+    graph = graph_at(goal)
+    order = best_order(graph)
+    saved = peak(graph, range(len(steps))) - peak(graph, order)
+    others = ((s, limit) for s, limit in dependences.live.ceilings.items() if s != goal)
+    if not saved or any(peak(graph_at(scale), order) > limit for scale, limit in others):
+        largest = max(dependences.local[block], key=goal.weigh)
+        remarks.kept(largest, unprofitable("no order tried peaks lower"))
+        return None
+    remarks.did(block.parent, f"reordered a block to save {format_bytes(saved)}")
+    return [steps[index].op for index in order]
 
 
 def _is_a_chain(memory: Memory) -> bool:

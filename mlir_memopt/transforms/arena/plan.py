@@ -1,11 +1,13 @@
 """`memopt-plan`: pack a function's buffers into arenas."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.scalars import is_natural
+from mlir_memopt.cost.levels import Scale
+from mlir_memopt.cost.live_bytes import LiveBytes
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, divide, variable
@@ -17,7 +19,7 @@ from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.rewriting.storage import allocate_bytes, arena_mark, lodge
 from mlir_memopt.transforms.arena import workspace
 from mlir_memopt.transforms.arena.arenas import Arena, arenas, why_not_in_arena
-from mlir_memopt.transforms.arena.ceiling import Ceiling
+from mlir_memopt.transforms.arena.choice import ArenaChoice
 from mlir_memopt.transforms.arena.mallocs import warn_of_mallocs
 from mlir_memopt.units import format_bytes
 
@@ -32,9 +34,12 @@ class Plan(FunctionPass):
     insert_barriers: bool = option(False, "add a gpu.barrier where that saves workgroup memory")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        self.pack(rewriter, remarks, Ceiling(rewriter))
+        self.pack(
+            rewriter, remarks, LiveBytes(rewriter.program, rewriter.refresh()).peaks_as_written()
+        )
 
-    def pack(self, rewriter: Rewriter, remarks: Remarks, ceiling: Ceiling) -> None:
+    def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Mapping[Scale, int]) -> None:
+        """No arena on the heap takes a peak past its limit."""
         if any(buffer.origin is Origin.WORKGROUP for buffer in rewriter.refresh().buffers):
             from mlir_memopt.transforms.workgroup.sharing import plan_workgroup
 
@@ -50,7 +55,7 @@ class Plan(FunctionPass):
                 candidates.append(buffer)
 
         chosen: list[Arena] = []
-        outside = None
+        choice, outside = ArenaChoice(rewriter, limits), None
         is_lone = home == "heap" and [b.home for b in memory.heap] == [memory.function.entry]
         for alternatives in arenas(
             memory, [] if is_lone else candidates, lend_results=home == "heap"
@@ -60,7 +65,7 @@ class Plan(FunctionPass):
             if home != "heap" and is_main and not arena.members[0].type.space:
                 outside = arena
                 chosen.append(arena)
-            elif best := ceiling.choose([*filter(_saves_allocations, alternatives)]):
+            elif best := choice.choose([*filter(_saves_allocations, alternatives)]):
                 chosen.append(best)
         if self.arena != "heap":
             warn_of_mallocs(rewriter, remarks, self.arena, outside.members if outside else [])

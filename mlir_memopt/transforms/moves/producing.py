@@ -7,7 +7,7 @@ from mlir_memopt.analysis.buffers import Access
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.structured import StructuredOp
-from mlir_memopt.cost.headroom import Change
+from mlir_memopt.cost.live_bytes import Change
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import READ, Kind
 from mlir_memopt.model.sizes import symbols_of

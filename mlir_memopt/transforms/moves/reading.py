@@ -6,7 +6,7 @@ from mlir_memopt.analysis.buffers import Access, Buffer, position_of
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.structured import StructuredOp
-from mlir_memopt.cost.headroom import Change
+from mlir_memopt.cost.live_bytes import Change
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import WRITE
 from mlir_memopt.transforms.moves.casts import Cast

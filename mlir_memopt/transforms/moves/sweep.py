@@ -3,14 +3,13 @@
 from mlir_memopt.analysis.buffers import Access, Origin
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.structured import StructuredOp
-from mlir_memopt.cost.headroom import Change, Headroom
-from mlir_memopt.cost.levels import NOMINAL, levels, other_scales
+from mlir_memopt.cost.live_bytes import Change, LiveBytes
+from mlir_memopt.cost.tuning import PACKING_REUSE
 from mlir_memopt.model.sizes import estimate
+from mlir_memopt.model.target import HOST
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 
-_MANY_TIMES = 16
-_FIRST_LEVEL_CACHE = 32 * 1024
 WOULD_RAISE_THE_PEAK = "the other buffer is larger and would have to live longer"
 
 
@@ -26,8 +25,7 @@ class Sweep:
         self.rewriter = rewriter
         self.remarks = remarks
         self.memory = rewriter.refresh()
-        scales = [NOMINAL, *other_scales(rewriter.program, self.memory)]
-        self._headroom = Headroom({s: levels(rewriter.program, self.memory, s) for s in scales})
+        self._live = LiveBytes(rewriter.program, self.memory)
 
     def _ends(self, structured: StructuredOp) -> tuple[Access, Access]:
         memory = self.memory
@@ -77,8 +75,8 @@ class Sweep:
         if not (structured and structured.maps and before and before.axes):
             return False
         after = moved.through(structured.maps[access.operand], before.sizes)
-        is_reused = estimate(before.count) >= _MANY_TIMES * estimate(moved.count)
-        is_large = access.buffer.estimated_bytes > _FIRST_LEVEL_CACHE
+        is_reused = estimate(before.count) >= PACKING_REUSE * estimate(moved.count)
+        is_large = access.buffer.estimated_bytes > HOST.first_level_cache
         return (
             is_large and is_reused and before.axes[-1][1] == 1 and after.axes[-1][1] not in (0, 1)
         )
@@ -92,5 +90,5 @@ class Sweep:
             self.memory.follow(access, end.buffer, base, view)
 
     def _commit(self, changes: list[Change]) -> None:
-        if not self._headroom.try_changes(changes):
+        if not self._live.try_commit(changes):
             raise Refusal(WOULD_RAISE_THE_PEAK)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mlir_memopt.cost.levels import Scale
+from mlir_memopt.cost.live_bytes import LiveBytes
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.passes.session import Session
 from mlir_memopt.rewriting.rewriter import Rewriter
-from mlir_memopt.transforms.arena.ceiling import Ceiling
 from mlir_memopt.transforms.arena.plan import Plan
 from mlir_memopt.transforms.arena.workspace import supply_callees
 from mlir_memopt.transforms.bufferize.bufferize import bufferize
@@ -87,8 +88,10 @@ class Optimize(Plan):
             for function in session.program.functions:
                 rewriter = Rewriter(session.program, function)
                 supply_callees(rewriter)  # So that the passes see what a call needs.
-                ceiling = Ceiling(rewriter, self.budget)
+                limits = LiveBytes(session.program, rewriter.refresh()).peaks_as_written()
+                if self.budget is not None:
+                    limits[Scale(is_padded=True)] = self.budget
                 split_contents(rewriter, remarks.of(SplitLifetimes.name))
                 for step in steps:
                     step.rewrite(rewriter, remarks.of(step.name))
-                self.pack(rewriter, remarks.of(Plan.name), ceiling)
+                self.pack(rewriter, remarks.of(Plan.name), limits)

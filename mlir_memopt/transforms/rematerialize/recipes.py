@@ -1,16 +1,16 @@
 """Chooses the buffers to drop at the peak, and the ops that make them again when needed."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.indexed import IndexedOp
 from mlir_memopt.cost.dependences import Dependences
-from mlir_memopt.cost.headroom import Change, Headroom
-from mlir_memopt.cost.profile import Profile
+from mlir_memopt.cost.live_bytes import Change
 from mlir_memopt.cost.timeline import Timeline
 from mlir_memopt.model.records import Block
+from mlir_memopt.model.refusal import Refusal, inapplicable, limited, unprofitable
 from mlir_memopt.model.semantics import WRITE
 
 _MAX_OPS = 16
@@ -30,6 +30,7 @@ class Recipe:
     temporaries: list[Buffer] = field(default_factory=list)
     """Their other outputs, which are needed only on the way."""
     inputs: list[Buffer] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
 
     @property
     def work(self) -> int:
@@ -39,48 +40,54 @@ class Recipe:
 class Recipes:
     """Plans for one block. It changes no IR."""
 
-    def __init__(
-        self, dependences: Dependences, block: Block, smallest: int, elsewhere: Headroom
-    ) -> None:
-        """`elsewhere` watches the scales other than the nominal one."""
-        self._elsewhere = elsewhere
-        self.timeline = timeline = Timeline(*dependences.steps(block))
-        self.reasons: dict[Buffer, str] = {}
+    def __init__(self, dependences: Dependences, block: Block, smallest: int) -> None:
+        self._block, self._live, self._goal = block, dependences.live, dependences.goal
+        timeline = Timeline(*dependences.steps(block))
+        self.reasons: dict[Buffer, Refusal] = {}
         self.steps = list(filter(None, timeline.steps))
-        self.profile = Profile(timeline.levels)
+        self._starts = [step.op.start for step in self.steps]
         self._structured = cache(
             partial(IndexedOp.of, memory=dependences.memory, by_op=dependences.accesses)
         )
         self._memory = dependences.memory
         self._uses = {b: [timeline.places[s] for s in steps] for b, steps in timeline.users.items()}
         self._candidates = [
-            b for b in self._uses if b.estimated_bytes >= smallest and not b.unrelocatable
+            b for b in self._uses if self._goal.weigh(b) >= smallest and not b.unrelocatable
         ]
         self._dropped: dict[Buffer, Recipe] = {}
 
     def choose(self, work: float, target: int) -> list[Recipe]:
         """The recipes, within this much work, up to the last one that lowered the peak."""
         chosen: list[Recipe] = []
-        lowest, useful = self.profile.peak, 0
+        (peak, place), useful = self.peak(), 0
         for _ in range(_MAX_PEAKS):
-            place, count = self.profile.peak_position, len(chosen)
+            attacked, count = place, len(chosen)
             recipes = filter(None, (self._recipe(buffer, place) for buffer in self._candidates))
-            for guess in sorted(
-                recipes, key=lambda recipe: recipe.work / recipe.buffer.estimated_bytes
-            ):
-                if self.profile.peak <= target or self.profile.peak_position != place:
+            for guess in sorted(recipes, key=lambda r: r.work / r.buffer.estimated_bytes):
+                if peak <= target or place != attacked:
                     break
                 recipe = self._recipe(guess.buffer, place)  # Earlier choices may have changed it.
                 if recipe and recipe.work > work:
-                    self.reasons[recipe.buffer] = "recomputing it would pass the cap on added work"
+                    self.reasons[recipe.buffer] = limited(
+                        "recomputing it would pass the cap on added work"
+                    )
                 elif recipe and self._adopt(recipe):
                     chosen.append(recipe)
                     work -= recipe.work
-                    if self.profile.peak < lowest:
-                        lowest, useful = self.profile.peak, len(chosen)
+                    before, (peak, place) = peak, self.peak()
+                    useful = len(chosen) if peak < before else useful
+                    self._live.ceilings[self._goal] = peak
             if len(chosen) == count:
                 break
+        for recipe in chosen[useful:]:
+            self._live.undo(recipe.changes)
+        self._live.ceilings[self._goal] = self._live.initial_peak(self._goal)
         return chosen[:useful]
+
+    def peak(self) -> tuple[int, int]:
+        """The block's peak, and the first step that reaches it."""
+        peak, position = self._live.peak(self._goal, self._block.start, self._block.end)
+        return peak, max(0, bisect_right(self._starts, position) - 1)
 
     def _recipe(self, buffer: Buffer, peak: int) -> Recipe | None:
         uses = self._uses[buffer]
@@ -92,7 +99,9 @@ class Recipes:
         if self._make(recipe, buffer, recipe.place, made) and self._is_consistent(recipe, made):
             recipe.temporaries = [other for other in made if other is not buffer]
             return recipe
-        self.reasons[buffer] = "no short run of pure ops makes it from what is still at hand"
+        self.reasons[buffer] = inapplicable(
+            "no short run of pure ops makes it from what is still at hand"
+        )
         return None
 
     def _make(self, recipe: Recipe, buffer: Buffer, place: int, made: dict[Buffer, int]) -> bool:
@@ -152,32 +161,17 @@ class Recipes:
     def _adopt(self, recipe: Recipe) -> bool:
         place = recipe.place
         held = [source for source in recipe.inputs if source in self._uses and not source.pinned]
-        changes = [Change(recipe.dropped + 1, place - 1, recipe.buffer, -1)]
-        changes += [Change(self._uses[source][-1] + 1, place, source) for source in held]
-        changes += [Change(place, place, temporary) for temporary in recipe.temporaries]
-        if not self._try(changes):
-            self.reasons[recipe.buffer] = "recomputing it would raise the peak"
+        user, ends = self.steps[place].op, [self._uses[source][-1] for source in held]
+        changes = [Change(self.steps[recipe.dropped].op.end + 1, user.start - 1, recipe.buffer, -1)]
+        changes += [
+            Change(self.steps[end].op.end + 1, user.end, source)
+            for source, end in zip(held, ends, strict=True)
+        ]
+        changes += [Change(user.start, user.end, temporary) for temporary in recipe.temporaries]
+        if not self._live.try_commit(changes):
+            self.reasons[recipe.buffer] = unprofitable("recomputing it would raise the peak", user)
             return False
-        self._dropped[recipe.buffer] = recipe
+        self._dropped[recipe.buffer], recipe.changes = recipe, changes
         for source in held:
             insort(self._uses[source], place)
         return True
-
-    def _try(self, changes: list[Change]) -> bool:
-        """Make changes, given by place, unless they raise the peak."""
-        by_position = [
-            change._replace(
-                first=self.steps[change.first].op.start, last=self.steps[change.last].op.end
-            )
-            for change in changes
-            if change.first <= change.last
-        ]
-        if not self._elsewhere.try_changes(by_position):
-            return False
-        by_place = [
-            (first, last, sign * buffer.estimated_bytes) for first, last, buffer, sign in changes
-        ]
-        if self.profile.try_changes(by_place, self.profile.peak):
-            return True
-        self._elsewhere.undo(by_position)
-        return False

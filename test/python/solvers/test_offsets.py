@@ -81,16 +81,17 @@ def test_guests_share_their_host():
 @given(st.data(), st.lists(st.integers(0, 50), min_size=1, max_size=20))
 def test_a_profile_follows_its_changes(data, levels):
     profile, positions = Profile(levels), st.integers(0, len(levels) - 1)
-    changes = st.lists(st.tuples(positions, positions, st.integers(-20, 40)), max_size=3)
+    ranges = st.tuples(positions, positions).map(sorted)
+    changes = st.lists(st.tuples(ranges, st.integers(-20, 40)), max_size=3)
     for batch in data.draw(st.lists(changes, max_size=6)):
-        changed = [
-            level + sum(amount for first, last, amount in batch if first <= at <= last)
+        profile.add((first, last, amount) for (first, last), amount in batch)
+        levels = [
+            level + sum(amount for (first, last), amount in batch if first <= at <= last)
             for at, level in enumerate(levels)
         ]
-        if min(changed) >= 0:
-            assert profile.try_changes(batch, 80) == (max(changed) <= 80)
-            levels = changed if max(changed) <= 80 else levels
-        assert (profile.peak, profile.peak_position) == (max(levels), levels.index(max(levels)))
+        first, last = data.draw(ranges)
+        peak = max(levels[first : last + 1])
+        assert profile.peak(first, last) == (peak, levels.index(peak, first))
 
 
 def test_a_guest_that_would_stick_out_is_left_out():

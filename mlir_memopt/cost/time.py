@@ -1,0 +1,23 @@
+"""Estimates run time from arithmetic and memory traffic. The unit is one multiply-add."""
+
+from mlir_memopt.analysis.indexed import IndexedOp, Operand
+from mlir_memopt.model.sizes import estimate, product
+from mlir_memopt.model.target import HOST, Target
+
+
+def op_time(op: IndexedOp, target: Target = HOST) -> int:
+    return op.work + target.work_per_byte * sum(map(_traffic, op.operands))
+
+
+def sliced_time(op: IndexedOp, loop: int, slices: int, target: Target = HOST) -> int:
+    """With `loop` cut into `slices`. Each slice reads again what `loop` does not index.
+
+    Cutting the rows of a matmul reads the weights once for each slice.
+    """
+    repeated = (o for o in op.operands if not any(form.factor(loop) for form in o.indexing.map))
+    return op_time(op, target) + target.work_per_byte * (slices - 1) * sum(map(_traffic, repeated))
+
+
+def _traffic(operand: Operand) -> int:
+    elements = product(size for size, stride in operand.indexing.layout.axes if stride != 0)
+    return estimate(elements) * (operand.buffer.type.element.bytes or 0) if operand.use else 0
