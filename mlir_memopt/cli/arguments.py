@@ -63,6 +63,7 @@ class ArgumentParser(argparse.ArgumentParser):
             "--split-input-file",
             nargs="?",
             const=SPLIT_MARKER,
+            type=lambda marker: marker or SPLIT_MARKER,
             metavar="MARKER",
             help=f"take the parts between markers ('{SPLIT_MARKER}') one by one",
         )

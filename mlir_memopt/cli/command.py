@@ -4,6 +4,8 @@ The work happens in a child process. Native code holds the GIL for seconds on en
 only a parent can answer Ctrl-C at once, put a crash into words, and clean up after either.
 """
 
+import ctypes
+import errno
 import os
 import signal
 import sys
@@ -23,6 +25,7 @@ INTERNAL_ERROR = 70  # EX_SOFTWARE
 _STACK_BYTES = 256 * 2**20
 _RECURSION_LIMIT = 200_000
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_PR_SET_PDEATHSIG = 1
 _SHOW_CURSOR = "\x1b[?25h"
 
 _leftovers_pipe: int | None = None
@@ -31,6 +34,7 @@ _leftovers_pipe: int | None = None
 def run(work: Callable[[], int | None]) -> NoReturn:
     """Call `work` and exit with its result. It reports a failure by raising `MemoptError`."""
     global _leftovers_pipe
+    _replace_closed_streams()
     leftovers, _leftovers_pipe = os.pipe()
     lifeline, held_by_supervisor = os.pipe()
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
@@ -49,11 +53,31 @@ def remove_at_exit(path: Path) -> None:
         os.write(_leftovers_pipe, bytes(path.absolute()) + b"\0")
 
 
+def _replace_closed_streams() -> None:
+    """Otherwise the next file to be opened would become that stream.
+
+    Messages go to the null device. Input and output get it too, but opened the wrong way round,
+    so that using them is still an error.
+    """
+    streams = (
+        ("stdin", "r", os.O_WRONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    )
+    for name, mode, flags in streams:
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, flags)  # The lowest free number: that of the stream.
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
+
+
 def _work_on_large_stack(work: Callable[[], int | None], lifeline: int) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    _die_with_parent()
     # Processes that the work forks, such as one that runs compiled code, must not outlive it.
+    os.register_at_fork(after_in_child=_die_with_parent)
     os.register_at_fork(
         after_in_child=lambda: threading.Thread(
             target=_end_with_supervisor, args=[lifeline], daemon=True
@@ -68,6 +92,12 @@ def _work_on_large_stack(work: Callable[[], int | None], lifeline: int) -> NoRet
         os._exit(_complain("out of memory", FAILURE))
     threading.stack_size(0)
     _end_with_supervisor(lifeline)
+
+
+def _die_with_parent() -> None:
+    """`_end_with_supervisor` needs the GIL, which a native pass holds for as long as it runs."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _end_with_supervisor(lifeline: int) -> NoReturn:
@@ -88,6 +118,8 @@ def _exit_code_of(work: Callable[[], int | None]) -> int:
             print_diagnostic(error.diagnostic)
         return FAILURE
     except OSError as error:
+        if error.errno == errno.EBADF:
+            return _complain("standard output is closed", FAILURE)
         subject = f"{error.filename}: " if error.filename else ""
         return _complain(f"{subject}{error.strerror or error}", FAILURE)
     except MemoryError:

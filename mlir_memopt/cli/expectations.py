@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from mmap import mmap
+from warnings import catch_warnings
 
 from mlir_memopt.cli.source import Source
 from mlir_memopt.diagnostics import Diagnostic, Frame, Location, MemoptError
@@ -15,6 +16,20 @@ _EXPECTATION = re.compile(
 )
 # mlir-opt turns this note off when it verifies; the bindings have no such switch.
 _OP_NOTE = "see current operation: "
+_POSIX_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "xdigit": "0-9a-fA-F",
+}
 
 
 @dataclass
@@ -103,8 +118,17 @@ def _target(line: int, place: str | None, expectation_lines: Container[int]) -> 
 def _pattern(text: str, is_regex: bool, place: Location) -> re.Pattern[str]:
     """With `-re`, what stands in double braces is a regular expression, and the rest is literal."""
     parts = re.split(r"\{\{(.*?)\}\}", text) if is_regex else [text]
-    pieces = (f"(?:{part})" if index % 2 else re.escape(part) for index, part in enumerate(parts))
+    pieces = (
+        f"(?:{_without_posix_classes(part)})" if index % 2 else re.escape(part)
+        for index, part in enumerate(parts)
+    )
     try:
-        return re.compile("".join(pieces))
+        with catch_warnings(action="ignore"):  # Python warns of `[[a]`, which is valid in POSIX.
+            return re.compile("".join(pieces))
     except re.error as error:
         raise MemoptError(f"invalid regular expression: {error.msg}", place) from None
+
+
+def _without_posix_classes(expression: str) -> str:
+    """mlir-opt knows `[[:digit:]]`; Python does not."""
+    return re.sub(r"\[:(\w+):\]", lambda name: _POSIX_CLASSES.get(name[1], name[0]), expression)

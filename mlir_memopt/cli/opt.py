@@ -11,7 +11,7 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.cli import command
 from mlir_memopt.cli.instruments import IRPrinter, PassFilter, Timer
 from mlir_memopt.cli.messages import print_diagnostic
-from mlir_memopt.cli.opt_arguments import PRINT_KEYWORDS, make_parser
+from mlir_memopt.cli.opt_arguments import PRINT_KEYWORDS, make_parser, output_flags
 from mlir_memopt.cli.output import OutputFile, open_output
 from mlir_memopt.cli.parsing import do_without_dialect_classes, parse_module
 from mlir_memopt.cli.pipelines import MODULE, read_pipeline
@@ -97,6 +97,12 @@ class _Driver:
     def _process(self, source: Source, emit: Emit) -> bool:
         arguments = self.arguments
         verify = _VERIFY[arguments.verify_each]
+        dropped: list[Diagnostic] = []
+
+        def emit_while_parsing(diagnostic: Diagnostic) -> None:
+            is_drop = diagnostic.message.startswith("ignoring unknown external resources")
+            (dropped.append if is_drop else emit)(diagnostic)
+
         try:
             with self.timer.measure("Parser"):
                 module = parse_module(
@@ -104,14 +110,19 @@ class _Driver:
                     allow_unregistered=arguments.allow_unregistered_dialect,
                     # Native passes load what they need, and what is loaded can change results.
                     load_all_dialects=not all(map(is_native, self.steps)),
-                    emit=emit,
+                    emit=emit_while_parsing,
                 )
             Runner(emit, arguments.memopt_remarks, verify, self.instruments).run(self.steps, module)
         except MemoptError as error:
             emit(error.diagnostic)
             return False
         with self.timer.measure("OutputFile"):
-            self._write(module.operation, is_verified=verify != "never")
+            if dropped:
+                from mlir_memopt.cli.external_resources import with_resources
+
+                self.output.write(with_resources(module.operation, source, output_flags(arguments)))
+            else:
+                self._write(module.operation, is_verified=verify != "never")
         return True
 
     def _write(self, operation: Handle, is_verified: bool) -> None:

@@ -1,5 +1,6 @@
 """The flags of `memopt-opt`. Those that mlir-opt has too are spelled as there."""
 
+from argparse import Namespace
 from typing import Any
 
 from mlir_memopt.cli.arguments import SPLIT_MARKER, ArgumentParser, number
@@ -112,6 +113,15 @@ def make_parser() -> ArgumentParser:
             help=f"{when} these passes",
         )
     return parser
+
+
+def output_flags(arguments: Namespace) -> list[str]:
+    """The flags that make mlir-opt write its output as these arguments ask."""
+    keywords = {flag: keyword for flag, (keyword, _) in (PRINT_SWITCHES | PRINT_LIMITS).items()}
+    keywords["--emit-bytecode"] = "emit_bytecode"
+    keywords["--emit-bytecode-version"] = "emit_bytecode_version"
+    values = {flag: getattr(arguments, keyword) for flag, keyword in keywords.items()}
+    return [f"{flag}={int(value)}" for flag, value in values.items() if value is not None]
 
 
 def boolean(text: str) -> bool:

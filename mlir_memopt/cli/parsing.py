@@ -13,7 +13,7 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.cli.limits import check_nesting
 from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.source import STDIN_NAME, Source
-from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
+from mlir_memopt.diagnostics import Diagnostic, Frame, Location, MemoptError
 from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.model.locations import read_location
 
@@ -59,6 +59,8 @@ def parse_module(
         raise MemoptError(error.message, error.location, notes) from None
     if parsed_as != source.name:
         _relocate(module, parsed_as, source.name)
+    if source.start:
+        _place_implicit_module(module, Frame(source.name, *source.start))
     return module
 
 
@@ -104,6 +106,14 @@ def _renamed(diagnostic: Diagnostic, parsed_as: str, source: Source) -> Diagnost
         location = Location(location.text.replace(parsed_as, source.name), frames)
     notes = tuple(_renamed(note, parsed_as, source) for note in diagnostic.notes)
     return replace(diagnostic, location=location, notes=notes)
+
+
+def _place_implicit_module(module: Handle, start: Frame) -> None:
+    """The parser gives it line 0. mlir-opt gives it the place where its part of the file begins."""
+    if read_location(module.operation.location).frames == (Frame(start.file, 0, 0),):
+        module.operation.location = load_ir().Location.file(
+            start.file, start.line, start.column, context=module.context
+        )
 
 
 def _relocate(module: Handle, parsed_as: str, name: str) -> None:

@@ -20,7 +20,8 @@ from mlir_memopt.pipeline.spelling import did_you_mean
 from mlir_memopt.pipeline.steps import Step, resolve
 from mlir_memopt.pipeline.text import parse_flag
 from mlir_memopt.report.building import build_report
-from mlir_memopt.report.exports import as_lifetimes, as_trace, placed_buffers
+from mlir_memopt.report.exports import as_lifetimes, as_trace, placed_buffers, spaces_of
+from mlir_memopt.report.figures import Functions
 from mlir_memopt.report.gates import growth, over_limit
 from mlir_memopt.report.given_shapes import Shapes
 from mlir_memopt.report.json_format import write_json
@@ -44,20 +45,21 @@ def _report() -> int:
     source = read_source(arguments.file)
     module = parse_module(source, allow_unregistered=arguments.allow_unregistered_dialect)
 
-    report, before = _analyze(module, arguments), None
+    report = _analyze(module, arguments)
+    before: Functions = ()
     if steps:
         remarks = _optimize(module, steps)
-        before, report = report, with_reasons(_analyze(module, arguments), remarks)
+        before, report = report.functions, with_reasons(_analyze(module, arguments), remarks)
 
     places = Places(arguments.group_by, arguments.library)
     most = arguments.top or None
     # Everything is worked out before anything is written, so that a failure leaves no mixed set.
     files = _exports(report, before, places, arguments, source.name)
-    grown = growth(report, baseline, places, most) if baseline else []
+    grown = growth(report.functions, baseline.functions, places, most) if baseline else []
     if arguments.json:
-        files.append((arguments.output, write_json(report, before)))
+        files.append((arguments.output, write_json(report.functions, before)))
     elif arguments.output != "-" or "-" not in dict(files):
-        sections = sections_of(report, before, places, most) + grown
+        sections = sections_of(report.functions, before, places, most) + grown
         files.append((arguments.output, _draw(sections, arguments.output == "-")))
         grown = []
     if len(dict(files)) < len(files):
@@ -118,18 +120,32 @@ def _analyze(module: Handle, arguments: Namespace) -> Report:
 
 
 def _exports(
-    report: Report, before: Report | None, places: Places, arguments: Namespace, title: str
+    report: Report, before: Functions, places: Places, arguments: Namespace, title: str
 ) -> list[tuple[str, str]]:
     files = []
     if arguments.html is not None:
         from mlir_memopt.report.page import as_page
 
-        files.append((arguments.html, as_page(report, before, places, title)))
+        files.append((arguments.html, as_page(report.functions, before, places, title)))
     if arguments.trace is not None:
-        files.append((arguments.trace, as_trace(report, before, places)))
+        files.append((arguments.trace, as_trace(report.functions, before, places)))
     if arguments.csv is not None:
-        files.append((arguments.csv, as_lifetimes(_sole_function(report))))
+        files.append((arguments.csv, _lifetimes(_sole_function(report), arguments.space)))
     return files
+
+
+def _lifetimes(function: FunctionReport, space: str | None) -> str:
+    """An offset solver places one pool at a time, so spaces must not be mixed."""
+    spaces = {each or "default": each for each in spaces_of(function) or [""]}
+    listed = ", ".join(spaces)
+    if space is None:
+        space = next(iter(spaces))
+        if len(spaces) > 1:
+            message = f"--csv lists the memory space '{space}'; --space chooses among {listed}"
+            print_diagnostic(Diagnostic("warning", message, function.location))
+    elif space not in spaces:
+        raise MemoptError(f"@{function.name} has no buffers in space '{space}', only in {listed}")
+    return as_lifetimes(function, spaces[space])
 
 
 def _sole_function(report: Report) -> FunctionReport:

@@ -64,6 +64,7 @@ def make_parser() -> ArgumentParser:
     outputs.add_argument("--html", metavar="FILE", help="write a page that needs no network")
     outputs.add_argument("--trace", metavar="FILE", help="write a timeline for Perfetto")
     outputs.add_argument("--csv", metavar="FILE", help="write lifetimes in MiniMalloc's format")
+    outputs.add_argument("--space", help="the memory space that --csv lists, as MLIR prints it")
 
     gates = parser.add_argument_group("continuous integration")
     gates.add_argument(

@@ -5,7 +5,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from mmap import ACCESS_READ, mmap
@@ -29,6 +29,8 @@ class Source:
     name: str
     path: str
     file: IO[bytes]
+    start: tuple[int, int] | None = None
+    """Of each part of a split file but the first, the line and column at which it begins."""
 
     @contextmanager
     def mapped(self) -> Iterator[mmap | bytes]:
@@ -57,7 +59,7 @@ class Source:
                 padding = b"\n" * newlines + b" " * columns
                 part = _copy(self.name, chain([padding], _blocks(data, start, end)))
                 with part.file:
-                    yield part
+                    yield replace(part, start=(newlines + 1, columns + 1)) if start else part
                 newlines += sum(block.count(b"\n") for block in _blocks(data, start, end))
                 start = end + len(marker)
 

@@ -16,6 +16,7 @@ from mlir_memopt.execution import lowering, preparation
 from mlir_memopt.execution.calling import Descriptor, Invocation
 from mlir_memopt.execution.heap import Allocation, Heap
 from mlir_memopt.execution.inputs import Argument, make_argument
+from mlir_memopt.execution.missing_weights import settle_missing_weights
 from mlir_memopt.execution.runs import Output, Run, Settings
 from mlir_memopt.execution.signature import read_signature
 from mlir_memopt.execution.upstream import OpsByName, ops_by_name, reported, symbol_name
@@ -54,6 +55,7 @@ class CompiledFunction:
         is_async = lowering.needs_async_runtime(ops, settings.threads)
         libraries = _runtime_libraries(is_async)
         _refuse_undefined_callees(ops, libraries)
+        settle_missing_weights(ops, settings.dry)
         self._arenas = {
             arena.symbol: Allocation(arena.size, self._poison, 2 * arena.alignment, arena.alignment)
             for arena in preparation.externalize_arenas(ops)

@@ -30,13 +30,15 @@ DEPENDS_ON_ARGUMENTS = "it depends on the arguments"
 
 
 def add_up(amounts: Iterable[Amount]) -> Amount:
-    """The sum of amounts whose formulas are polynomials, as all but those of peaks are."""
+    """The sum. It is unknown if a part is, or is the `max(...)` of several formulas."""
     number, terms = 0, _Terms()
     for amount in amounts:
         if amount.value is not None:
             number += amount.value
         elif amount.formula is None:
             return amount
+        elif amount.formula.startswith("max("):
+            return Amount(None, None, amount.reason)
         else:
             terms.update(_read(amount.formula))
     if not terms:
@@ -52,7 +54,7 @@ def add_up(amounts: Iterable[Amount]) -> Amount:
 
 
 def rank(amount: Amount) -> float:
-    """A number to sort by. What is unknown may be the largest."""
+    """A number to sort by. An unknown amount sorts as the largest."""
     if amount.value is not None:
         return amount.value
     if amount.formula is None or amount.formula.startswith("max("):

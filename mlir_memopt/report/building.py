@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from math import gcd
 
 from mlir_memopt.analysis.buffers import Origin
 from mlir_memopt.bindings import Handle
@@ -9,19 +10,18 @@ from mlir_memopt.diagnostics import Location
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import Size, Symbol, estimate, spell, total
+from mlir_memopt.model.sizes import Size, Symbol, estimate, spell, terms_of, total
 from mlir_memopt.passes.session import Session
 from mlir_memopt.report.amounts import DEPENDS_ON_ARGUMENTS, Amount
-from mlir_memopt.report.given_shapes import Shape, Shapes
-from mlir_memopt.report.reports import (
+from mlir_memopt.report.figures import (
     Blocker,
     BufferKind,
     BufferReport,
-    FunctionReport,
     LocationReport,
-    Report,
     SpaceReport,
 )
+from mlir_memopt.report.given_shapes import Shape, Shapes
+from mlir_memopt.report.reports import FunctionReport, Report
 from mlir_memopt.transforms.bufferize.bufferize import bufferize
 from mlir_memopt.usage.formulas import Doubt
 from mlir_memopt.usage.functions import BufferUsage, Figure, FunctionUsage, usage_of
@@ -51,7 +51,7 @@ def build_report(module: Handle, shapes: Shapes) -> Report:
 
 
 class _Reader:
-    """Prints each type and location once."""
+    """Caches the text of types and locations, which is slow to get from the bindings."""
 
     def __init__(self) -> None:
         self.type = cache(str)
@@ -131,6 +131,7 @@ class _FunctionBuilder:
             arena=self._indices[arena.buffer] if arena and not buffer else None,
             offset=item.offset if isinstance(item.offset, int) else None,
             reasons=(reason,) if reason else (),
+            alignment=_alignment(item) or None,
         )
 
     def _locations(self, registers: Mapping[Op, int]) -> tuple[LocationReport, ...]:
@@ -149,7 +150,7 @@ class _FunctionBuilder:
         return tuple(reports)
 
     def _sum(self, indices: Sequence[int]) -> Amount:
-        """An arena holds its slots, so they do not count beside it."""
+        """The bytes of these items. A slot is left out if its whole arena is among them."""
         items = [self._usage.items[index] for index in indices]
         arenas = {item.arena for item in items if item.buffer and item.arena}
         counted = [item for item in items if item.buffer or item.arena not in arenas]
@@ -193,6 +194,13 @@ class _FunctionBuilder:
         if op not in self._places:
             self._places[op] = self._reader.location(op.handle.location)
         return self._places[op]
+
+
+def _alignment(item: BufferUsage) -> int:
+    if item.buffer or not item.arena:
+        return item.buffer.stated_alignment if item.buffer else 0
+    stated = item.arena.buffer.stated_alignment
+    return stated and gcd(stated, *terms_of(item.offset or 0).values())
 
 
 def _callee_of(op: Op) -> str:

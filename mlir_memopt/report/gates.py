@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from mlir_memopt.diagnostics import Diagnostic, Location
 from mlir_memopt.report.amounts import ZERO, Amount, rank
+from mlir_memopt.report.figures import FunctionFigures, Functions
 from mlir_memopt.report.places import Places
-from mlir_memopt.report.reports import FunctionReport, Report
 from mlir_memopt.report.rows import Row, compare_rows, rows_of
 from mlir_memopt.report.tables import Column, Section, Table, cut, excerpt, heading, pair_up
 from mlir_memopt.units import format_bytes
@@ -14,7 +14,7 @@ _CULPRITS = 5
 
 
 def over_limit(
-    functions: Iterable[FunctionReport], limit: int, places: Places
+    functions: Iterable[FunctionFigures], limit: int, places: Places
 ) -> Iterator[Diagnostic]:
     """An error for each function whose peak is above `limit`, or is not a number."""
     for function in functions:
@@ -31,7 +31,7 @@ def over_limit(
         yield Diagnostic("error", message, function.location, tuple(notes))
 
 
-def _culprits(function: FunctionReport, places: Places) -> Iterator[Diagnostic]:
+def _culprits(function: FunctionFigures, places: Places) -> Iterator[Diagnostic]:
     rows = [row for row in rows_of(function, places) if row.at_peak != ZERO]
     for row in rows[:_CULPRITS]:
         label, frame = row.place
@@ -40,15 +40,19 @@ def _culprits(function: FunctionReport, places: Places) -> Iterator[Diagnostic]:
         yield Diagnostic("note", f"{share} of the peak comes from here", location)
 
 
-def growth(report: Report, baseline: Report, places: Places, most: int | None) -> list[Section]:
+def growth(
+    functions: Functions, baseline: Functions, places: Places, most: int | None
+) -> list[Section]:
     """What has grown, by place."""
     sections = []
-    for function, old in pair_up(report, baseline):
+    for function, old in pair_up(functions, baseline):
         if old is None:
             sections.append(Section(f"New since the baseline, {heading(function, None)}", [], []))
             continue
         pairs = compare_rows(old, function, places)
-        grown = [pair for pair in pairs if max(_growths(*pair)) > 0]
+        # Under a peak that has not risen, a larger share of it is only a shift between rows.
+        first = 0 if rank(function.peak) > rank(old.peak) else 1
+        grown = [pair for pair in pairs if max(_growths(*pair)[first:]) > 0]
         grown.sort(key=lambda pair: _growths(*pair), reverse=True)
         if old.peak == function.peak and not grown:
             continue

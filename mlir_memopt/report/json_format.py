@@ -2,52 +2,61 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from mlir_memopt.diagnostics import Frame, Location, MemoptError
 from mlir_memopt.report.amounts import Amount, rank
-from mlir_memopt.report.reports import (
+from mlir_memopt.report.figures import (
     Blocker,
     BufferReport,
-    FunctionReport,
+    FunctionFigures,
+    Functions,
     LocationReport,
-    Report,
     SpaceReport,
 )
+from mlir_memopt.report.json_schema import REPORT, check_types
 
 VERSION = 1
 
 _Object: TypeAlias = dict[str, Any]
+_Function = TypeVar("_Function", bound=FunctionFigures)
 
 
-def write_json(report: Report, before: Report | None = None) -> str:
+def write_json(functions: Functions, before: Functions = ()) -> str:
     """`before` is the same module before it was optimized."""
-    document: _Object = {"version": VERSION, "functions": [*map(_function, report.functions)]}
+    document: _Object = {"version": VERSION, "functions": [*map(_function, functions)]}
     if before:
-        document["functionsBefore"] = [*map(_function, before.functions)]
-    functions = report.functions + (before.functions if before else ())
+        document["functionsBefore"] = [*map(_function, before)]
     document["frames"] = {
         location.text: [[each.file, each.line, each.column, each.name] for each in location.frames]
-        for function in functions
+        for function in (*functions, *before)
         for location in _locations_in(function)
     }
     return json.dumps(document) + "\n"
 
 
-def read_json(text: str) -> Report:
+def read_json(text: str, record: type[_Function]) -> tuple[_Function, ...]:
+    """The functions of a report, as instances of `record`."""
     try:
         document = json.loads(text)
-        if document["version"] != VERSION:
+        if check_types(document, {"version": int})["version"] != VERSION:
             raise MemoptError(f"the report has version {document['version']}, not {VERSION}")
-        reader = _JsonReader(document["frames"])
-        return Report(tuple(map(reader.function, document["functions"])))
+        reader = _JsonReader(check_types(document, REPORT)["frames"])
+        return tuple(reader.function(each, record) for each in document["functions"])
     except KeyError as error:
         raise MemoptError(f"this is not a memory report: it lacks the key {error}") from None
-    except (ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        IndexError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise MemoptError(f"this is not a memory report: {error}") from None
 
 
-def _locations_in(function: FunctionReport) -> Iterator[Location]:
+def _locations_in(function: FunctionFigures) -> Iterator[Location]:
     yield from filter(
         None, (function.location, function.peak_location, function.registers_location)
     )
@@ -61,7 +70,7 @@ def _amount(key: str, amount: Amount, unit: str = "Bytes") -> _Object:
     return {f"{key}{unit}": None, f"{key}Formula": amount.formula, f"{key}Reason": amount.reason}
 
 
-def _function(function: FunctionReport) -> _Object:
+def _function(function: FunctionFigures) -> _Object:
     places = {each.location.text: each for each in function.locations}
     unknown = {text: each.used for text, each in places.items() if each.used.value is None}
     return {
@@ -70,7 +79,7 @@ def _function(function: FunctionReport) -> _Object:
         "isPublic": function.is_public,
         **_amount("peak", function.peak),
         **_amount("peakRequested", function.peak_requested),
-        "peakIsExact": function.peak_is_exact,
+        "peakIsExact": function.peak.value is not None and not function.peak_caveats,
         "peakCaveats": function.peak_caveats,
         "peakPosition": function.peak_position,
         "peakLocation": function.peak_location and function.peak_location.text,
@@ -118,6 +127,8 @@ def _buffer(buffer: BufferReport) -> _Object:
         "last": buffer.last,
         "reasons": buffer.reasons,
     }
+    if buffer.alignment:
+        fields["alignment"] = buffer.alignment
     if buffer.is_arena:
         fields |= {"isArena": True, "lowerBoundBytes": buffer.lower_bound}
     if buffer.arena is not None:
@@ -135,10 +146,8 @@ def _blocker(blocker: Blocker) -> _Object:
 
 
 def _checked(value: int | None, formula: str | None, reason: str | None) -> Amount:
-    if not isinstance(value, int | None) or not isinstance(formula, str | None):
-        raise TypeError(f"{value!r} stands where a number of bytes should")
     amount = Amount(value, formula, reason)
-    rank(amount)  # Raises for a formula that is none.
+    rank(amount)  # Raises `ValueError` if the formula is malformed.
     return amount
 
 
@@ -153,8 +162,8 @@ class _JsonReader:
             for text, stack in frames.items()
         }
 
-    def function(self, fields: _Object) -> FunctionReport:
-        return FunctionReport(
+    def function(self, fields: _Object, record: type[_Function]) -> _Function:
+        return record(
             name=fields["name"],
             location=self._locations[fields["location"]],
             is_public=fields["isPublic"],
@@ -208,6 +217,7 @@ class _JsonReader:
             arena=fields.get("arena"),
             offset=fields.get("offset"),
             reasons=tuple(fields["reasons"]),
+            alignment=fields.get("alignment"),
         )
 
     def _blocker(self, fields: _Object) -> Blocker:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from html import escape
 
+from mlir_memopt.report.figures import Functions
 from mlir_memopt.report.places import Places
-from mlir_memopt.report.reports import Report
 from mlir_memopt.report.tables import DEFAULT_ROWS, Column, Section, Table, sections_of
 
 
-def as_tables(report: Report) -> str:
+def as_tables(functions: Functions) -> str:
     # The classes keep MathJax from reading dollar signs in source lines.
-    body = "".join(map(_section, sections_of(report, None, Places(), DEFAULT_ROWS)))
+    body = "".join(map(_section, sections_of(functions, (), Places(), DEFAULT_ROWS)))
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 

@@ -7,20 +7,20 @@ from math import isinf
 from string import Template
 from typing import Any
 
-from mlir_memopt.report import tables
 from mlir_memopt.report.amounts import Amount, rank
+from mlir_memopt.report.figures import Blocker, BufferReport, FunctionFigures, Functions
 from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.reports import Blocker, BufferReport, FunctionReport, Report
 from mlir_memopt.report.rows import Row, compare_rows, rows_of
+from mlir_memopt.report.tables import excerpt, facts, heading, pair_up
 
 _DRAWN = ("heap", "slot", "call")
 _ABOVE_ALL = 1e300  # JSON has no infinity.
 
 
-def as_page(report: Report, before: Report | None, places: Places, title: str) -> str:
-    functions = [_function(now, then, places) for now, then in tables.pair_up(report, before)]
+def as_page(functions: Functions, before: Functions, places: Places, title: str) -> str:
+    pages = [_function(now, then, places) for now, then in pair_up(functions, before)]
     # No name in the data can then end the script element that holds it.
-    data = json.dumps(functions, separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(pages, separators=(",", ":")).replace("<", "\\u003c")
     html, style, chart, script = (
         files(__package__).joinpath(name).read_text("utf-8")
         for name in ("page.html", "page.css", "chart.js", "page.js")
@@ -30,7 +30,7 @@ def as_page(report: Report, before: Report | None, places: Places, title: str) -
     )
 
 
-def _function(function: FunctionReport, before: FunctionReport | None, places: Places) -> Any:
+def _function(function: FunctionFigures, before: FunctionFigures | None, places: Places) -> Any:
     rows: list[tuple[Place, list[Any]]]
     if before:
         columns = ["At peak", "At peak after", "Created", "Created after"]
@@ -46,8 +46,8 @@ def _function(function: FunctionReport, before: FunctionReport | None, places: P
     stages = [("Before", before), ("After", function)] if before else [("", function)]
     return {
         "name": function.name,
-        "heading": tables.heading(function, before),
-        "facts": [*tables.facts(function, before, places), *map(_blocker, function.blockers)],
+        "heading": heading(function, before),
+        "facts": [*facts(function, before, places), *map(_blocker, function.blockers)],
         "columns": columns,
         "rows": [_row(place, cells, places) for place, cells in rows],
         "stages": [_stage(name, stage, places, numbers) for name, stage in stages],
@@ -64,7 +64,7 @@ def _row(place: Place, cells: list[Any], places: Places) -> Any:
         "file": frame.file if frame else place.label,
         "line": frame and frame.line,
         "cells": cells,
-        "source": tables.excerpt(place, places),
+        "source": excerpt(place, places),
     }
 
 
@@ -79,7 +79,7 @@ def _cell(amount: Amount) -> list[Any]:
     return [_ABOVE_ALL if isinf(order) else order, str(amount) if amount.value != 0 else ""]
 
 
-def _stage(name: str, function: FunctionReport, places: Places, rows: dict[str, int]) -> Any:
+def _stage(name: str, function: FunctionFigures, places: Places, rows: dict[str, int]) -> Any:
     drawn = {
         index: buffer
         for index, buffer in enumerate(function.buffers)
@@ -108,7 +108,7 @@ def _buffer(buffer: BufferReport, places: Places) -> dict[str, Any]:
         "first": buffer.first,
         "last": buffer.last,
         "line": place.label,
-        "source": tables.excerpt(place, places),
+        "source": excerpt(place, places),
         "reasons": buffer.reasons,
     }
     if buffer.is_arena:

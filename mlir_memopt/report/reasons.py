@@ -1,17 +1,18 @@
-"""Files the remarks of rewriting passes under the buffers that they left alone."""
+"""Attaches each `kept ...` remark of the passes to the buffer that it is about."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from mlir_memopt.diagnostics import Diagnostic
-from mlir_memopt.report.reports import BufferReport, Report
+from mlir_memopt.report.figures import BufferReport
+from mlir_memopt.report.reports import Report
 
 _KEPT = re.compile(r"[\w-]+: kept (memref<.*?>)(?: \([^()]*\))?: (.*)", re.DOTALL)
 
 
 def with_reasons(report: Report, remarks: Iterable[Diagnostic]) -> Report:
-    """Rewriting keeps a buffer's location and type, so those identify it."""
+    """A remark is matched to a buffer by location and type, which rewriting leaves unchanged."""
     found: dict[tuple[str, str], list[str]] = {}
     for remark in remarks:
         if remark.location and (match := _KEPT.fullmatch(remark.message)):

@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from mlir_memopt.report.amounts import ZERO, Amount, add_up, rank
+from mlir_memopt.report.figures import BufferReport, FunctionFigures
 from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.reports import BufferReport, FunctionReport
 
 ARENA_SLACK = Place("(free space in arenas)")
 
@@ -21,7 +21,7 @@ class Row(NamedTuple):
     registers: int | None = None
 
 
-def rows_of(function: FunctionReport, places: Places) -> list[Row]:
+def rows_of(function: FunctionFigures, places: Places) -> list[Row]:
     """Largest first."""
     buffers, filled = function.buffers, {buffer.arena for buffer in function.buffers}
     found: dict[str, Place] = {}
@@ -58,7 +58,7 @@ def rows_of(function: FunctionReport, places: Places) -> list[Row]:
 
 
 def compare_rows(
-    before: FunctionReport, after: FunctionReport, places: Places
+    before: FunctionFigures, after: FunctionFigures, places: Places
 ) -> list[tuple[Row, Row]]:
     """The places of either function, those with the largest share of a peak first."""
     old = {row.place.label: row for row in rows_of(before, places)}
@@ -70,7 +70,7 @@ def compare_rows(
     return sorted(pairs, key=lambda pair: max(rank(row.at_peak) for row in pair), reverse=True)
 
 
-def live_at_peak(function: FunctionReport) -> list[BufferReport]:
+def live_at_peak(function: FunctionFigures) -> list[BufferReport]:
     live = [buffer for buffer in function.buffers if buffer.at_peak != ZERO]
     return sorted(live, key=lambda buffer: rank(buffer.at_peak), reverse=True)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from mlir_memopt.report.amounts import ZERO, Amount, rank
+from mlir_memopt.report.figures import BufferReport, FunctionFigures, Functions
 from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.reports import BufferReport, FunctionReport, Report
 from mlir_memopt.report.rows import compare_rows, live_at_peak, rows_of
 from mlir_memopt.units import format_bytes
 
@@ -32,10 +32,10 @@ class Section(NamedTuple):
 
 
 def sections_of(
-    report: Report, before: Report | None, places: Places, most: int | None
+    functions: Functions, before: Functions, places: Places, most: int | None
 ) -> list[Section]:
     """`most` limits the functions, and the rows of each table."""
-    pairs = pair_up(report, before)
+    pairs = pair_up(functions, before)
     sections = [describe(function, earlier, places, most) for function, earlier in pairs[:most]]
     if len(sections) < len(pairs):
         sections.append(Section(f"and {len(pairs) - len(sections)} more functions", [], []))
@@ -43,21 +43,21 @@ def sections_of(
 
 
 def pair_up(
-    report: Report, before: Report | None
-) -> list[tuple[FunctionReport, FunctionReport | None]]:
-    """Public functions first, then the largest, each with its earlier self."""
-    earlier: dict[str, list[FunctionReport]] = {}
-    for function in reversed(before.functions if before else ()):
+    functions: Functions, before: Functions
+) -> list[tuple[FunctionFigures, FunctionFigures | None]]:
+    """Each function with its namesake in `before`. Public ones come first, then the largest."""
+    earlier: dict[str, list[FunctionFigures]] = {}
+    for function in reversed(before):
         earlier.setdefault(function.name, []).append(function)
     pairs = [
         (function, earlier[function.name].pop() if earlier.get(function.name) else None)
-        for function in report.functions
+        for function in functions
     ]
     return sorted(pairs, key=lambda pair: (not pair[0].is_public, -rank((pair[1] or pair[0]).peak)))
 
 
 def describe(
-    function: FunctionReport, before: FunctionReport | None, places: Places, most: int | None
+    function: FunctionFigures, before: FunctionFigures | None, places: Places, most: int | None
 ) -> Section:
     tables = [
         _compare_places(function, before, places) if before else _by_place(function, places),
@@ -69,14 +69,16 @@ def describe(
     return Section(heading(function, before), list(facts(function, before, places)), shown)
 
 
-def heading(function: FunctionReport, before: FunctionReport | None) -> str:
+def heading(function: FunctionFigures, before: FunctionFigures | None) -> str:
     peak = change(before.peak if before else None, function.peak)
     if before and before.peak.value and function.peak.value is not None:
         peak += f" ({function.peak.value / before.peak.value:.2f}x)"
     return f"@{function.name}: peak {peak}"
 
 
-def facts(function: FunctionReport, before: FunctionReport | None, places: Places) -> Iterator[str]:
+def facts(
+    function: FunctionFigures, before: FunctionFigures | None, places: Places
+) -> Iterator[str]:
     if function.peak.value is None:
         is_dynamic = function.peak.formula or any(each.size.formula for each in function.buffers)
         advice = "; try giving the arguments' shapes" if is_dynamic else ""
@@ -125,7 +127,7 @@ def excerpt(place: Place, places: Places) -> str:
     return ((place.frame and places.sources.line(place.frame)) or "")[:_LONGEST_EXCERPT]
 
 
-def _by_place(function: FunctionReport, places: Places) -> Table:
+def _by_place(function: FunctionFigures, places: Places) -> Table:
     rows = [
         [
             row.place.label,
@@ -141,7 +143,7 @@ def _by_place(function: FunctionReport, places: Places) -> Table:
     return Table(f"By {places.grouping}", columns, rows)
 
 
-def _compare_places(function: FunctionReport, before: FunctionReport, places: Places) -> Table:
+def _compare_places(function: FunctionFigures, before: FunctionFigures, places: Places) -> Table:
     rows = [
         [
             was.place.label,
@@ -154,7 +156,7 @@ def _compare_places(function: FunctionReport, before: FunctionReport, places: Pl
     return Table(f"By {places.grouping}, before and after", columns, rows)
 
 
-def _at_peak(function: FunctionReport, places: Places, when: str) -> Table:
+def _at_peak(function: FunctionFigures, places: Places, when: str) -> Table:
     rows = [
         [
             str(buffer.at_peak),
@@ -180,7 +182,7 @@ def _what(buffer: BufferReport) -> str:
     return buffer.type + ", from several iterations" * is_repeated
 
 
-def _by_space(function: FunctionReport) -> Table:
+def _by_space(function: FunctionFigures) -> Table:
     rows = [
         [each.space or "default", *_cells([each.peak, each.allocated, each.stack])]
         for each in function.spaces
@@ -192,7 +194,7 @@ def _by_space(function: FunctionReport) -> Table:
     return Table("By memory space", columns, rows * any(row[0] != "default" for row in rows))
 
 
-def _blockers(function: FunctionReport, places: Places) -> Table:
+def _blockers(function: FunctionFigures, places: Places) -> Table:
     rows = [
         [each.op, str(each.blocked), str(each.buffers), places.line_of(each.location).label]
         for each in function.blockers

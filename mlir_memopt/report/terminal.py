@@ -11,8 +11,8 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
+from mlir_memopt.report.figures import Functions
 from mlir_memopt.report.places import Places
-from mlir_memopt.report.reports import Report
 from mlir_memopt.report.tables import DEFAULT_ROWS, Section, Table, sections_of
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -22,8 +22,8 @@ _NARROWEST_PLACE = 24
 _GAP = 2
 
 
-def as_text(report: Report) -> str:
-    return draw(sections_of(report, None, Places(), DEFAULT_ROWS), for_terminal=False)
+def as_text(functions: Functions) -> str:
+    return draw(sections_of(functions, (), Places(), DEFAULT_ROWS), for_terminal=False)
 
 
 def draw(sections: Iterable[Section], for_terminal: bool) -> str:

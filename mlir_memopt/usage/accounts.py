@@ -1,4 +1,4 @@
-"""What a function's buffers and calls weigh, for each of the things that a report counts."""
+"""The bytes that each buffer and each call adds to a function's heap or stack."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -11,26 +11,29 @@ from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, at_most, substitute, symbols_of, variable
 from mlir_memopt.usage.events import Events, Free
 from mlir_memopt.usage.formulas import Doubt, Limits, Unknowns, ceiling
-from mlir_memopt.usage.simulation import Effect, Peak, Simulation, Weight, least
+from mlir_memopt.usage.simulation import Charge, Effect, Peak, Simulation, least
 
 _SPARE_OPS = 100_000
-"""With twice the module's own, the ops that may be analysed again for a call's constants."""
+"""A callee is analysed again for each new set of constant arguments. To keep time linear, that
+stops after this many ops plus twice the ops of the module."""
 _DEEPEST_SPECIALISATION = 32
 _MOST_COUNTS = 256
-"""Bounds the trip counts that a function takes over from its callees, to check at its calls."""
+"""The most symbolic trip counts that a function inherits from its callees. See `_check_counts`."""
 _ALLOCATE_UNSEEN = ("async.call", "gpu.alloc", "llvm.call")
 
 
 class Measure(NamedTuple):
+    """What to count. `requested` is `payload` plus the padding that aligns each `malloc`."""
+
     origin: Origin = Origin.HEAP
     unit: Literal["payload", "requested", "allocations"] = "payload"
     counts_frees: bool = True
     space: str | None = None
-    """None for all of them together."""
+    """The memory space, or None for the sum over all spaces."""
 
 
 class Accounts:
-    """The accounts of a program's functions. Ask for callees before their callers."""
+    """Caches an `Account` for each function. Ask for callees first, to keep recursion shallow."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -55,7 +58,7 @@ class Accounts:
         return self._accounts[key]
 
     def for_call(self, callee: Function, arguments: Mapping[Symbol, Size]) -> "Account":
-        """Constant arguments settle what no formula can, such as a branch or a division."""
+        """The callee, specialised to its constant arguments: they may decide a branch or a size."""
         if not any(callee in functions for functions in self.allocating.values()):
             return self.of(callee)
         given = {symbol: size for symbol, size in arguments.items() if isinstance(size, int)}
@@ -83,11 +86,11 @@ class Accounts:
 class Callee(NamedTuple):
     account: "Account"
     arguments: dict[Symbol, Size]
-    """The callee's symbols in the caller's terms."""
+    """The size that the call passes for each of the callee's symbols."""
 
 
 class Account:
-    """One function, with some of its arguments perhaps known."""
+    """The events and callees of one function, possibly specialised to some constant arguments."""
 
     def __init__(self, accounts: Accounts, memory: Memory) -> None:
         self.accounts = accounts
@@ -109,29 +112,29 @@ class Account:
         freed = [each for each in memory.buffers if each.origin is Origin.ARGUMENT and each.frees]
         self.frees_arguments = bool(freed)
         self.frees_surely = all(map(self._is_freed_on_every_path, freed))
-        self._scales: dict[Measure, AccountScales] = {}
+        self._meters: dict[Measure, AccountMeter] = {}
         self._simulations: dict[Measure, Simulation] = {}
 
     def simulate(self, measure: Measure) -> Simulation:
         if measure not in self._simulations:
             body, unknowns = self.events.body, self.accounts.unknowns
-            self._simulations[measure] = Simulation(body, self.scales(measure), unknowns)
+            self._simulations[measure] = Simulation(body, self.meter(measure), unknowns)
         return self._simulations[measure]
 
-    def scales(self, measure: Measure) -> "AccountScales":
-        if measure not in self._scales:
-            self._scales[measure] = AccountScales(self, measure)
-        return self._scales[measure]
+    def meter(self, measure: Measure) -> "AccountMeter":
+        if measure not in self._meters:
+            self._meters[measure] = AccountMeter(self, measure)
+        return self._meters[measure]
 
-    def bound(self, size: Size | None, op: Op) -> Weight:
-        """The most that the size of what `op` makes can be."""
+    def bound(self, size: Size | None, op: Op) -> Charge:
+        """An upper bound on `size`, the bytes of a buffer that `op` makes."""
         if size is None:
             message = "the size of its element type or layout is not known"
-            return Weight(self.accounts.unknowns.because(op, message))
+            return Charge(self.accounts.unknowns.because(op, message))
         highest = self.limits.highest(size)
         if highest == size:
-            return Weight(size)
-        return Weight(highest, Doubt(op, "a size that varies is counted at its largest"))
+            return Charge(size)
+        return Charge(highest, Doubt(op, "a size that varies is counted at its largest"))
 
     def unknown_user(self, buffer: Buffer) -> Op | None:
         """The op of unknown meaning, here or in a callee, through which a buffer escapes."""
@@ -178,7 +181,11 @@ class Account:
         self.uncounted = self.uncounted or account.uncounted
 
     def _check_counts(self, call: Op, callee: "Account", arguments: dict[Symbol, Size]) -> None:
-        """Make unknown the arguments for which a formula of the callee may not hold."""
+        """The callee's formulas assume that no trip count is negative, as `n - 4` is for `n = 1`.
+
+        If this call may break that, its arguments become unknown. If that depends on the caller's
+        own arguments, the caller inherits the assumption.
+        """
         given = dict(arguments)
         for count in callee.events.counts:
             low = self.limits.lowest(substitute(count, lambda s: given.get(s, variable(s))))
@@ -194,46 +201,46 @@ class Account:
         return op.name in _ALLOCATE_UNSEEN or (is_indirect and None in self.accounts.addressed)
 
 
-class AccountScales:
-    """The weights of one account under one measure."""
+class AccountMeter:
+    """The `Meter` for one function and one `Measure`."""
 
     def __init__(self, account: Account, measure: Measure) -> None:
         self._account = account
         self._measure = measure
-        self._weights: dict[Buffer, Weight] = {}
+        self._charges: dict[Buffer, Charge] = {}
         self.counts_frees = measure.counts_frees
         self.is_stack = measure.origin is Origin.STACK
 
-    def weigh(self, buffer: Buffer) -> Weight:
+    def charge_for(self, buffer: Buffer) -> Charge:
         if buffer.origin is not self._measure.origin:
-            return Weight()
-        if buffer not in self._weights:
-            self._weights[buffer] = self._weigh(buffer)
-        return self._weights[buffer]
+            return Charge()
+        if buffer not in self._charges:
+            self._charges[buffer] = self._charge(buffer)
+        return self._charges[buffer]
 
-    def released(self, free: Free) -> Weight:
+    def released(self, free: Free) -> Charge:
         if self.is_stack:
-            return Weight()
+            return Charge()
         op, candidates = free.op, free.candidates
         if len(candidates) == 1 and candidates[0].origin is Origin.HEAP and op.kind is Kind.ACCESS:
-            return self.weigh(candidates[0])
+            return self.charge_for(candidates[0])
         if any(buffer.origin is Origin.UNKNOWN for buffer in candidates):
-            return Weight(0, Doubt(op, "what is freed here cannot be traced"))
-        weights = [
-            self.weigh(buffer)
+            return Charge(0, Doubt(op, "what is freed here cannot be traced"))
+        charges = [
+            self.charge_for(buffer)
             for buffer in candidates
             if buffer.origin in (Origin.HEAP, Origin.ARGUMENT)
         ]
-        weight = least(weights, Doubt(op, "the smallest buffer that may be freed is counted"))
+        charge = least(charges, Doubt(op, "the smallest buffer that may be freed is counted"))
         callee = self._account.callees.get(op)
         if callee and not callee.account.frees_surely:
-            return Weight(0, Doubt(op, "a free that the callee may skip is not counted"))
-        return weight
+            return Charge(0, Doubt(op, "a free that the callee may skip is not counted"))
+        return charge
 
     def call(self, op: Op) -> Effect:
         account = self._account
         if op not in account.callees:
-            return self._call_out_of_sight(op)
+            return self._unresolved_call(op)
         callee = account.callees[op]
         effect = callee.account.simulate(self._measure).effect
         late = None
@@ -241,70 +248,70 @@ class AccountScales:
             late = Doubt(op, "an argument that the callee frees is counted until it returns")
         peaks = []
         for peak in effect.peaks:
-            level, doubt = self._in_our_terms(peak.level, op)
+            level, doubt = self._in_callers_symbols(peak.level, op)
             peaks.append(peak._replace(level=level, doubt=peak.doubt or doubt or late))
         if self.is_stack:
             return Effect(peaks=peaks)
-        net, doubt = self._in_our_terms(effect.net, op)
+        net, doubt = self._in_callers_symbols(effect.net, op)
         return Effect(net, effect.doubt or doubt, peaks)
 
-    def _weigh(self, buffer: Buffer) -> Weight:
+    def _charge(self, buffer: Buffer) -> Charge:
         op, measure = buffer.op, self._measure
         if op.kind is Kind.CALL:
-            return self._weigh_result(buffer)
+            return self._charge_result(buffer)
         if measure.space not in (None, buffer.type.space):
-            return Weight()
-        size, doubt = self._own_weight(buffer)
+            return Charge()
+        size, doubt = self._own_charge(buffer)
         if op.name == "memref.realloc":
-            return self._weigh_realloc(buffer, Weight(size, doubt))
+            return self._charge_realloc(buffer, Charge(size, doubt))
         escape = buffer.escape if self.counts_frees and not self.is_stack else None
         if escape and escape.kind in (Kind.UNKNOWN, Kind.CALL):
             unseen = Doubt(escape, f"a buffer that '{escape.name}' may free is counted as kept")
             doubt = doubt or (None if buffer.frees or buffer.returned else unseen)
-        return Weight(size, doubt)
+        return Charge(size, doubt)
 
-    def _own_weight(self, buffer: Buffer) -> Weight:
+    def _own_charge(self, buffer: Buffer) -> Charge:
         if self._measure.unit == "allocations":
-            return Weight(1)
+            return Charge(1)
         size, doubt = self._account.bound(buffer.bytes, buffer.op)
-        return Weight(size + buffer.padding * (self._measure.unit == "requested"), doubt)
+        return Charge(size + buffer.padding * (self._measure.unit == "requested"), doubt)
 
-    def _weigh_realloc(self, buffer: Buffer, new: Weight) -> Weight:
-        """Unless it has to grow, the old storage stays."""
+    def _charge_realloc(self, buffer: Buffer, new: Charge) -> Charge:
+        """A `memref.realloc` that does not grow keeps the old allocation, which may be larger."""
         olds = self._account.memory.roots[buffer.op.operands[0]]
         if all(_is_smaller(old.bytes, buffer.bytes) for old in olds) and not any(
-            self._weights.get(old, Weight()).doubt for old in olds
+            self._charges.get(old, Charge()).doubt for old in olds
         ):
             return new
-        kept = (self._weights.get(old, self._own_weight(old)).bytes for old in olds)
+        kept = (self._charges.get(old, self._own_charge(old)).bytes for old in olds)
         doubt = Doubt(buffer.op, "'memref.realloc' may keep its old storage")
-        return Weight(ceiling([new.bytes, *kept]), doubt)
+        return Charge(ceiling([new.bytes, *kept]), doubt)
 
-    def _weigh_result(self, buffer: Buffer) -> Weight:
-        """What the callee allocated for it, which may be more than its type shows."""
+    def _charge_result(self, buffer: Buffer) -> Charge:
+        """The bytes that the callee allocated for a result, which may be a view of more."""
         call = buffer.op
         if call not in self._account.callees:
-            return Weight()
+            return Charge()
         callee = self._account.callees[call].account
-        scales = callee.scales(self._measure)
-        weights = [
-            scales.weigh(root)
+        meter = callee.meter(self._measure)
+        charges = [
+            meter.charge_for(root)
             for block in callee.function.op.regions[0]
             if block.terminator.kind is Kind.RETURN
             for root in callee.memory.roots.get(block.terminator.operands[buffer.value.index], ())
             if root.origin is Origin.HEAP and root.op in callee.events.reached
         ]
-        weight = least(weights, Doubt(call, "the callee returns one of several buffers"))
-        size, doubt = self._in_our_terms(weight.bytes, call)
-        return Weight(size, weight.doubt or doubt)
+        charge = least(charges, Doubt(call, "the callee returns one of several buffers"))
+        size, doubt = self._in_callers_symbols(charge.bytes, call)
+        return Charge(size, charge.doubt or doubt)
 
-    def _in_our_terms(self, size: Size, call: Op) -> Weight:
+    def _in_callers_symbols(self, size: Size, call: Op) -> Charge:
         account = self._account
         arguments = account.callees[call].arguments
         size = substitute(size, lambda symbol: arguments.get(symbol, variable(symbol)))
-        return account.bound(account.accounts.unknowns.tamed(size, call), call)
+        return account.bound(account.accounts.unknowns.limited(size, call), call)
 
-    def _call_out_of_sight(self, call: Op) -> Effect:
+    def _unresolved_call(self, call: Op) -> Effect:
         """A call that is recursive, indirect or external."""
         accounts = self._account.accounts
         allocating = accounts.allocating[Kind.STACK if self.is_stack else Kind.HEAP]

@@ -1,7 +1,8 @@
-"""Which way branches go, and what a memref is, in one iteration of a loop.
+"""Evaluates branch conditions, and which buffer a memref refers to, in one iteration of a loop.
 
 Upstream's deallocation carries a flag beside each buffer that a loop hands on, and guards the free
-with it and with a comparison of addresses. Unless those are worked out, every such loop leaks.
+with it and with a comparison of addresses. Without their values, each such loop would
+seem to leak a buffer in every iteration.
 """
 
 from collections.abc import Sequence
@@ -17,12 +18,14 @@ _ADDRESS = "memref.extract_aligned_pointer_as_index"
 
 
 class Fact(NamedTuple):
+    """What is known of a value: its truth if it is an `i1`, its buffers if it is a memref."""
+
     truth: bool | None
     roots: frozenset[Buffer]
 
 
 class Conditions:
-    """The shared analysis, narrowed by what is assumed of block arguments and results."""
+    """Answers as `Memory` does, but more exactly where a `Fact` is assumed for a value."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory

@@ -1,4 +1,4 @@
-"""A function boiled down to what allocates and frees, inside the control flow that matters."""
+"""Reduces a function to a tree of its allocations, frees and calls, in their control flow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from mlir_memopt.usage.conditions import Conditions, is_flag
 from mlir_memopt.usage.formulas import Doubt, Limits, Unknowns
 
 _DEEPEST_PEELING = 4
-"""A peeled loop is read up to three times, so its nested ones cannot all be."""
+"""Peeling reads a loop's body up to three times, which is exponential in the depth of a nest."""
 
 
 @dataclass(eq=False, slots=True)
@@ -178,7 +178,11 @@ class Events:
         return arms[0]
 
     def _peel(self, loop: Op) -> list[Event] | None:
-        """The first iteration and then the rest, if the flags that they carry settle at once."""
+        """Read the first iteration apart from the rest, for a loop that carries ownership flags.
+
+        The first typically starts from a buffer that it must not free, and each later one frees
+        its predecessor's. That works if the flags stay the same from the second iteration on.
+        """
         carried, conditions = loop.body.arguments[1:], self._conditions
         if self._peeling == _DEEPEST_PEELING or not any(value.memref for value in carried):
             return None

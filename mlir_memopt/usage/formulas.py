@@ -32,7 +32,7 @@ class Doubt(NamedTuple):
 
 
 class Unknowns:
-    """Symbols for what cannot be known, so that it takes part in sums and can cancel out."""
+    """Makes a symbol for each unknown size, so that its allocation and its free still cancel."""
 
     def __init__(self, values: list[Value]) -> None:
         self._values = values
@@ -45,15 +45,15 @@ class Unknowns:
         self._doubts[symbol] = doubt
         return variable(symbol)
 
-    def tamed(self, size: Size, op: Op) -> Size:
-        """`size`, or an unknown in place of a monstrous one."""
-        return size if is_tame(size) else self.too_intricate(op)
+    def limited(self, size: Size, op: Op) -> Size:
+        """`size`, or an unknown if the formula has grown too large to work with."""
+        return size if is_manageable(size) else self.too_intricate(op)
 
     def too_intricate(self, op: Op) -> Size:
         return self.because(op, "the figure is too large or too intricate to work out")
 
     def find(self, size: Size, function: Function) -> Doubt | None:
-        """What keeps `size` from being a formula in the arguments of `function`."""
+        """Why `size` is not a formula in the arguments of `function`; None if it is one."""
         for symbol in symbols_of(size):
             if symbol in self._doubts:
                 return self._doubts[symbol]
@@ -68,7 +68,7 @@ class Unknowns:
 
 
 class Limits:
-    """Replaces induction variables, capped minima and selects by the worst that they can be."""
+    """Bounds a size by putting in the extremes of induction variables, minima and selects."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
@@ -109,7 +109,7 @@ class Limits:
     def _of(self, symbol: Symbol, is_upper: bool) -> Size:
         if (symbol, is_upper) not in self._extremes:
             found = self._find(symbol, is_upper) if symbol.value_id >= 0 else None
-            if found is None or not is_tame(found):
+            if found is None or not is_manageable(found):
                 found = variable(symbol)
             self._extremes[symbol, is_upper] = found
         return self._extremes[symbol, is_upper]
@@ -148,7 +148,7 @@ def floor(sizes: Iterable[Size]) -> Size:
     return -ceiling(-size for size in sizes)
 
 
-def is_tame(size: Size) -> bool:
+def is_manageable(size: Size) -> bool:
     if isinstance(size, int):
         return abs(size) < _LARGEST_FACTOR
     terms = size.terms

@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
@@ -10,7 +12,7 @@ from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, estimate, total
-from mlir_memopt.solvers.spans import stack_up
+from mlir_memopt.solvers.spans import Span, stack_up
 from mlir_memopt.usage.accounts import Account, Accounts, Measure
 from mlir_memopt.usage.formulas import Doubt, ceiling
 from mlir_memopt.usage.replay import History, Holdings
@@ -45,7 +47,7 @@ class BufferUsage:
     count: Size = 1
     """How many exist at once, when a loop does not free them."""
     at_peak: Size = 0
-    """Its share of the peak. An arena's is what its live slots leave of it."""
+    """Its share of the peak. An arena's share is the space that is free when it is fullest."""
     buffer: Buffer | None = None
     arena: PlannedArena | None = None
     """The arena that it is, or that it is a slot of."""
@@ -89,24 +91,32 @@ class FunctionUsage:
         self._reserved = self._reserved_items()
         self.peak = self._peak(_HEAP)
         self.peak_requested = self._peak(Measure(unit="requested"))
-        self.allocated = self._net(Measure(counts_frees=False))
-        self.allocations = self._net(Measure(unit="allocations", counts_frees=False))
-        self.stack = self._peak(_STACK)
-        self.workgroup = self._workgroup()
-        self.spaces = self._by_space(spaces)
+        self._allocated_in = spaces
 
         reserved = estimate(total(item.bytes for item in self._reserved))
         steps = History(account.simulate(_HEAP)).steps
         self.timeline = [
             (position, level + reserved) for position, level in steps if position < self._op_count
         ]
-        """Estimates, unless the peak is a number."""
+        """Pairs of a position and the live bytes from there on. Estimates, if sizes are dynamic."""
         self.peak_op = self._share_out_peak()
+
+    @cached_property
+    def allocated(self) -> Figure:
+        return self._net(Measure(counts_frees=False))
+
+    @cached_property
+    def allocations(self) -> Figure:
+        return self._net(Measure(unit="allocations", counts_frees=False))
+
+    @cached_property
+    def stack(self) -> Figure:
+        return self._peak(_STACK)
 
     def _item(self, buffer: Buffer) -> BufferUsage:
         op, origin, last = buffer.op, buffer.origin, self._op_count - 1
         if origin is Origin.HEAP:
-            size = self.account.scales(_HEAP).weigh(buffer).bytes
+            size = self.account.meter(_HEAP).charge_for(buffer).bytes
         else:
             size = self.account.bound(buffer.bytes, op).bytes
         first = 0 if op is self.function.op or origin is Origin.GLOBAL else op.start
@@ -168,10 +178,10 @@ class FunctionUsage:
         runs_once = parent.kind in (Kind.CHOICE, Kind.SCOPE, Kind.TASK)
         if not runs_once and parent is not self.function.op:
             count *= self.account.events.trips(parent)[0]
-        return unknowns.tamed(count, parent)
+        return unknowns.limited(count, parent)
 
     def _find_users(self) -> None:
-        """An op uses what its operands may be. A free is no use: it often stands far away."""
+        """An op uses each buffer that an operand may refer to. A `memref.dealloc` uses none."""
         roots, items, arenas = self._memory.roots, self._items, self._arenas
         for item in self.items:
             if item.op is not self.function.op:
@@ -198,7 +208,7 @@ class FunctionUsage:
         return found
 
     def _reserved_items(self) -> list[BufferUsage]:
-        """Arenas that stand in for the heap during the whole call."""
+        """Global arenas and workspace arguments. They count towards the peak for the whole call."""
         workspaces = (b for b in self._arenas.by_buffer if b.origin is Origin.ARGUMENT)
         return [*self.static_arenas.values(), *(self._items[buffer] for buffer in workspaces)]
 
@@ -219,9 +229,10 @@ class FunctionUsage:
         effect = self.account.simulate(measure).effect
         return Figure([effect.net], effect.doubt)
 
-    def _by_space(self, allocated_in: list[str]) -> dict[str, Space]:
+    @cached_property
+    def spaces(self) -> dict[str, Space]:
         reserved_in = (item.value.type.space for item in self._reserved if item.value)
-        names = sorted({*allocated_in, *reserved_in})
+        names = sorted({*self._allocated_in, *reserved_in})
         if len(names) == 1:
             spaces = {names[0]: Space(self.peak, self.allocated, self.stack)}
         else:
@@ -239,7 +250,8 @@ class FunctionUsage:
             self._peak(Measure(Origin.STACK, space=name)),
         )
 
-    def _workgroup(self) -> Figure:
+    @cached_property
+    def workgroup(self) -> Figure:
         """A kernel reserves all its workgroup buffers for as long as it runs."""
         by_kernel: dict[Op, Size] = {}
         for item in self.items:
@@ -264,28 +276,48 @@ class FunctionUsage:
             highest = max(peaks, key=lambda peak: estimate(peak.level))
             holdings = Holdings(simulation, self._memory, highest)
             peak_op = holdings.op
-            for buffer, count in holdings.instances.items():
-                if buffer.origin is Origin.HEAP:
-                    self._items[buffer].at_peak = count * self._items[buffer].bytes
+            for buffer, size in holdings.in_buffers.items():
+                self._items[buffer].at_peak = size
             for call, size in holdings.in_calls.items():
                 last = call.end if call is peak_op else self._op_count - 1
                 self.items.append(BufferUsage(call, None, size, call.start, last, at_peak=size))
         return self._share_out_arenas(peak_op)
 
     def _share_out_arenas(self, peak_op: Op | None) -> Op | None:
-        """While the peak lasts, find when its arenas are fullest, and blame the slots live then."""
-        arenas = [a for a in self._arenas.by_buffer.values() if self._items[a.buffer].at_peak]
-        slots = [self._items[slot] for arena in arenas for slot in arena.slots]
-        if not slots:
+        """Charge each arena to the slots that are live when it is fullest.
+
+        An arena takes its whole size for as long as it lives, and those slots are why it is that
+        large. They need not be live at the peak, which a small result may raise once it is empty.
+        Returns the op at which the arenas are fullest while the peak lasts.
+        """
+        held = [a for a in self._arenas.by_buffer.values() if self._items[a.buffer].at_peak]
+        held = [arena for arena in held if arena.slots]
+        if not held:
             return peak_op
         start = peak_op.start if peak_op else 0
         later = self.timeline[bisect_right(self.timeline, start, key=lambda step: step[0]) :]
-        end = later[0][0] if later else self._op_count
-        loads = stack_up(((s.first, s.last, estimate(s.bytes)) for s in slots), self._op_count)
-        fullest = max(range(start, end), key=loads.__getitem__)
-        for slot in slots:
-            if slot.arena and slot.first <= fullest <= slot.last:
-                arena = self._items[slot.arena.buffer]
-                slot.at_peak = min(slot.bytes, arena.at_peak, key=estimate)
-                arena.at_peak -= slot.at_peak
-        return self.function.ops[fullest]
+        plateau = range(start, later[0][0] if later else self._op_count)
+        spans = {arena: [self._span(slot) for slot in arena.slots] for arena in held}
+        loads = stack_up(chain.from_iterable(spans.values()), self._op_count)
+        position = max(plateau, key=loads.__getitem__)
+        for arena in held:
+            whole, fullest = self._items[arena.buffer], _fullest(spans[arena], position)
+            for slot in arena.slots:
+                if slot.first <= fullest <= slot.last:
+                    item = self._items[slot]
+                    item.at_peak = min(item.bytes, whole.at_peak, key=estimate)
+                    whole.at_peak -= item.at_peak
+        return self.function.ops[position]
+
+    def _span(self, slot: Slot) -> Span:
+        return slot.first, slot.last, estimate(self._items[slot].bytes)
+
+
+def _fullest(spans: list[Span], preferred: int) -> int:
+    """The first position at which most bytes are live, or `preferred` if that is one of them."""
+    changes = [(first, size) for first, _, size in spans] + [(preferred, 0)]
+    changes += [(last + 1, -size) for _, last, size in spans]
+    loads, load = {}, 0
+    for position, change in sorted(changes):
+        load = loads[position] = load + change
+    return max(loads, key=lambda position: (loads[position], position == preferred))

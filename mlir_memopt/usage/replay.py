@@ -1,4 +1,4 @@
-"""Follows a simulation top-down: the bytes held at each op, and who holds them at the peak."""
+"""Retraces a simulation, to find the live bytes at each op and the buffers live at the peak."""
 
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ from mlir_memopt.usage.events import (
     Repeat,
     Scope,
 )
-from mlir_memopt.usage.simulation import Peak, Rise, Simulation
+from mlir_memopt.usage.simulation import Peak, PeakPath, Simulation
 
 K = TypeVar("K")
 
@@ -46,7 +46,7 @@ class History:
                 case Allocate():
                     _raise(self._during, op.start, level + net)
                 case Call():
-                    peaks = [estimate(peak.level) for peak in simulation.scales.call(op).peaks]
+                    peaks = [estimate(peak.level) for peak in simulation.meter.call(op).peaks]
                     _raise(self._during, op.start, level + max(peaks, default=0))
                 case Repeat() if event.trips != 0:
                     last = level + max(0, net - _net(simulation, event.body))
@@ -72,12 +72,13 @@ class History:
 
 
 class Holdings:
-    """What makes up a peak: live instances of buffers, and bytes that callees hold."""
+    """Splits a peak into the bytes of each buffer and of each call. They add up to the peak."""
 
     def __init__(self, simulation: Simulation, memory: Memory, peak: Peak) -> None:
         self._simulation = simulation
         self._memory = memory
-        self.instances: dict[Buffer, Size] = {}
+        self._early_frees: dict[Free, Size] = {}
+        self.in_buffers: dict[Buffer, Size] = {}
         self.in_calls: dict[Op, Size] = {}
         self.op = memory.function.op
         """Where the peak is reached."""
@@ -86,19 +87,18 @@ class Holdings:
             self._run(events[: events.index(step.event)], 1)
             events, self.op = self._enter(step), step.event.op
             step = step.rest
-        if self.op.kind is Kind.CALL:
-            weigh = simulation.scales.weigh
-            own = total(weigh(buffer).bytes * count for buffer, count in self.instances.items())
-            _add(self.in_calls, self.op, peak.level - own - total(self.in_calls.values()))
+        # The rest is what a callee holds at this point, or what a bound on a formula has added.
+        held = total([*self.in_buffers.values(), *self.in_calls.values()])
+        _add(self.in_calls, self.op, peak.level - held)
 
-    def _enter(self, step: Rise) -> list[Event]:
-        """Run what an event does before it reaches its peak, and return the part that does."""
+    def _enter(self, step: PeakPath) -> list[Event]:
+        """Run an event up to the body, arm or block that holds the peak, and return that part."""
         match event := step.event:
             case Allocate():
-                _add(self.instances, event.buffer, 1)
+                _add(self.in_buffers, event.buffer, self._bytes(event.buffer))
             case Repeat():
                 if _net(self._simulation, event.body) > 0:
-                    self._run(event.body, event.trips - 1)
+                    self._repeat(event.body, event.trips - 1)
                 return event.body
             case Scope():
                 return event.body
@@ -115,13 +115,13 @@ class Holdings:
             net = simulation.nets[event]
             match event:
                 case Allocate():
-                    _add(self.instances, event.buffer, times)
+                    _add(self.in_buffers, event.buffer, net * times)
                 case Free() if net:
-                    self._free(event, times)
+                    self._free(event, -net * times)
                 case Call():
                     self._call(event.op, net, times)
                 case Repeat() if net:
-                    self._run(event.body, times * event.trips)
+                    self._repeat(event.body, times * event.trips)
                 case Scope() if event.op.kind is Kind.TASK:
                     _add(self.in_calls, event.op, net * times)
                 case Scope():
@@ -150,18 +150,35 @@ class Holdings:
     def _call(self, call: Op, net: Size, times: Size) -> None:
         for result in call.results:
             for buffer in self._memory.roots.get(result, ()):
-                size = self._simulation.scales.weigh(buffer).bytes if buffer.value is result else 0
+                size = self._bytes(buffer) if buffer.value is result else 0
                 if size and estimate(size) <= estimate(net):
-                    _add(self.instances, buffer, times)
+                    _add(self.in_buffers, buffer, size * times)
                     net -= size
         _add(self.in_calls, call, net * times)
 
-    def _free(self, free: Free, times: Size) -> None:
-        """The oldest candidates go first."""
-        for buffer in sorted(free.candidates, key=lambda buffer: buffer.op.start):
-            freed = min(times, self.instances.get(buffer, 0), key=estimate)
-            _add(self.instances, buffer, -freed)
-            times -= freed
+    def _repeat(self, body: list[Event], times: Size) -> None:
+        """Run all iterations at once. A free of the previous iteration's buffer has to wait:
+
+        scf.for ... iter_args(%old = %start) {
+          memref.dealloc %old     // Nine of ten times this is %new, which is counted below.
+          %new = memref.alloc()
+          scf.yield %new
+        }
+        """
+        self._run(body, times)
+        early, self._early_frees = self._early_frees, {}
+        for free, size in early.items():
+            self._free(free, size)
+
+    def _free(self, free: Free, size: Size) -> None:
+        """Take `size` bytes from the smallest candidate first, as the simulation assumes."""
+        for buffer in sorted(free.candidates, key=lambda b: (estimate(self._bytes(b)), b.op.start)):
+            size -= _take(self.in_buffers, buffer, size)
+            size -= _take(self.in_calls, buffer.op, size)
+        _add(self._early_frees, free, size)
+
+    def _bytes(self, buffer: Buffer) -> Size:
+        return self._simulation.meter.charge_for(buffer).bytes
 
 
 def _net(simulation: Simulation, events: list[Event]) -> int:
@@ -175,3 +192,9 @@ def _raise(levels: dict[int, int], position: int, level: int) -> None:
 def _add(sizes: dict[K, Size], key: K, size: Size) -> None:
     if result := sizes.pop(key, 0) + size:
         sizes[key] = result
+
+
+def _take(sizes: dict[K, Size], key: K, most: Size) -> Size:
+    taken = min(most, sizes.get(key, 0), key=estimate)
+    _add(sizes, key, -taken)
+    return taken

@@ -1,4 +1,4 @@
-"""Adds up a function's events bottom-up: how far each raises the bytes held, and what it leaves.
+"""Adds up a function's events, innermost first, to the peak and the net change in live bytes.
 
 Every figure is an upper bound, and is reached by a real run unless it carries a `Doubt`.
 """
@@ -20,40 +20,45 @@ from mlir_memopt.usage.events import (
     Repeat,
     Scope,
 )
-from mlir_memopt.usage.formulas import Doubt, Unknowns, ceiling, floor, is_tame
+from mlir_memopt.usage.formulas import Doubt, Unknowns, ceiling, floor, is_manageable
 
 _MOST_CANDIDATES = 8
 
 
-class Rise(NamedTuple):
-    """The way to a peak: into `event`, through its arm or block number `part`, and on."""
+class PeakPath(NamedTuple):
+    """A linked list of the nested events around a peak. `part` numbers the arm or block taken."""
 
     event: Event
     part: int = 0
-    rest: "Rise | None" = None
+    rest: "PeakPath | None" = None
 
 
 class Peak(NamedTuple):
     level: Size
     doubt: Doubt | None
-    path: Rise | None
+    path: PeakPath | None
 
 
 class Effect(NamedTuple):
-    """Relative to the level at the start. With formulas, any of several `peaks` may be highest."""
+    """How running some events changes the live bytes, relative to their level before.
+
+    There are several `peaks` if they are formulas of which none is always the highest.
+    """
 
     net: Size = 0
     doubt: Doubt | None = None
     peaks: Sequence[Peak] = ()
 
 
-class Weight(NamedTuple):
+class Charge(NamedTuple):
+    """The bytes counted for a buffer, and why the true figure may be lower."""
+
     bytes: Size = 0
     doubt: Doubt | None = None
 
 
-class Scales(Protocol):
-    """Says what is being counted."""
+class Meter(Protocol):
+    """Gives the bytes of each allocation, free and call."""
 
     @property
     def counts_frees(self) -> bool: ...
@@ -61,17 +66,17 @@ class Scales(Protocol):
     @property
     def is_stack(self) -> bool: ...
 
-    def weigh(self, buffer: Buffer) -> Weight: ...
+    def charge_for(self, buffer: Buffer) -> Charge: ...
 
-    def released(self, free: Free) -> Weight: ...
+    def released(self, free: Free) -> Charge: ...
 
     def call(self, op: Op) -> Effect: ...
 
 
 class Simulation:
-    def __init__(self, body: list[Event], scales: Scales, unknowns: Unknowns) -> None:
+    def __init__(self, body: list[Event], meter: Meter, unknowns: Unknowns) -> None:
         self.body = body
-        self.scales = scales
+        self.meter = meter
         self._unknowns = unknowns
         self.nets: dict[Event, Size] = {}
         self.entries: dict[BlockGraph, list[tuple[Size, int]]] = {}
@@ -89,29 +94,29 @@ class Simulation:
                 _admit(peaks, Peak(level + peak.level, doubt or peak.doubt, peak.path))
             level += effect.net
             doubt = doubt or effect.doubt
-            if not _are_tame(level, peaks):
+            if not _are_manageable(level, peaks):
                 level, peaks = self._give_up(event)
                 break
         if outer:
-            peaks = [peak._replace(path=Rise(outer, part, peak.path)) for peak in peaks]
+            peaks = [peak._replace(path=PeakPath(outer, part, peak.path)) for peak in peaks]
         return Effect(level, doubt, peaks)
 
     def _give_up(self, event: Event) -> tuple[Size, list[Peak]]:
-        """A level and peaks in place of formulas that would grow with the function."""
+        """An unknown level and peak, to replace formulas that grow with the function's length."""
         unknown = self._unknowns.too_intricate(event.op)
-        return unknown, [Peak(unknown, None, Rise(event))]
+        return unknown, [Peak(unknown, None, PeakPath(event))]
 
     def _effect(self, event: Event) -> Effect:
         match event:
             case Allocate():
-                size, doubt = self.scales.weigh(event.buffer)
-                return Effect(size, doubt, [Peak(size, doubt, Rise(event))] if size else ())
-            case Free() if self.scales.counts_frees:
-                size, doubt = self.scales.released(event)
+                size, doubt = self.meter.charge_for(event.buffer)
+                return Effect(size, doubt, [Peak(size, doubt, PeakPath(event))] if size else ())
+            case Free() if self.meter.counts_frees:
+                size, doubt = self.meter.released(event)
                 return Effect(-size, doubt)
             case Call():
-                effect = self.scales.call(event.op)
-                peaks = [peak._replace(path=Rise(event)) for peak in effect.peaks]
+                effect = self.meter.call(event.op)
+                peaks = [peak._replace(path=PeakPath(event)) for peak in effect.peaks]
                 return effect._replace(peaks=peaks)
             case Repeat():
                 return self._repeat(event)
@@ -134,7 +139,7 @@ class Simulation:
             if is_counted or body.net == 0:
                 return Effect(body.net * trips, body.doubt, peaks)
             return Effect(0, may_not_run, peaks)
-        growth = self._unknowns.tamed(body.net * (trips - 1), loop.op)
+        growth = self._unknowns.limited(body.net * (trips - 1), loop.op)
         doubt = body.doubt or loop.doubt
         last = [Peak(peak.level + growth, peak.doubt or doubt, peak.path) for peak in body.peaks]
         grows_surely = all(factor >= 0 for factor in terms_of(body.net).values())
@@ -154,9 +159,9 @@ class Simulation:
 
     def _scope(self, scope: Scope) -> Effect:
         body = self._sequence(scope.body, scope)
-        if self.scales.is_stack:
+        if self.meter.is_stack:
             return Effect(peaks=body.peaks)
-        if scope.op.kind is not Kind.TASK or not self.scales.counts_frees:
+        if scope.op.kind is not Kind.TASK or not self.meter.counts_frees:
             return body
         if not body.peaks and body.net == 0:
             return body
@@ -165,7 +170,7 @@ class Simulation:
         return Effect(held, doubt, [peak._replace(doubt=doubt) for peak in body.peaks])
 
     def _graph(self, graph: BlockGraph) -> Effect:
-        """Longest paths. They are bounds if no backward edge arrives above its target's level."""
+        """Follow the path that holds most. A cycle that raises the level makes it unknown."""
         arrivals: list[list[tuple[Size, int]]] = [[] for _ in graph.blocks]
         arrivals[0].append((0, -1))
         entries = self.entries[graph] = []
@@ -184,7 +189,7 @@ class Simulation:
                 _admit(peaks, Peak(level + peak.level, doubt or peak.doubt or unsure, peak.path))
             doubt = doubt or block.doubt or (unsure if block.net else None)
             level += block.net
-            if has_given_up := has_given_up or not _are_tame(level, peaks):
+            if has_given_up := has_given_up or not _are_manageable(level, peaks):
                 level, peaks = self._give_up(graph)
             is_sure = is_sure and graph.successors[index] == [index + 1]
             exits += [] if graph.successors[index] else [level]
@@ -199,16 +204,16 @@ class Simulation:
         return Effect(net + growth, doubt, [p._replace(level=p.level + growth) for p in peaks])
 
 
-def least(weights: Sequence[Weight], differ: Doubt) -> Weight:
-    """What is surely released when one of several buffers is."""
-    if len({weight.bytes for weight in weights}) > 1:
-        return Weight(floor(weight.bytes for weight in weights), differ)
-    return max(weights, key=lambda weight: weight.doubt is not None, default=Weight())
+def least(charges: Sequence[Charge], differ: Doubt) -> Charge:
+    """The smallest charge: only that much is certainly released by freeing one of the buffers."""
+    if len({charge.bytes for charge in charges}) > 1:
+        return Charge(floor(charge.bytes for charge in charges), differ)
+    return max(charges, key=lambda charge: charge.doubt is not None, default=Charge())
 
 
-def _are_tame(level: Size, peaks: list[Peak]) -> bool:
-    """Earlier peaks were checked when they were the last."""
-    return is_tame(level) and (not peaks or is_tame(peaks[-1].level))
+def _are_manageable(level: Size, peaks: list[Peak]) -> bool:
+    """Only the newest peak needs a check: the others had theirs when they were added."""
+    return is_manageable(level) and (not peaks or is_manageable(peaks[-1].level))
 
 
 def _highest(candidates: Iterable[Peak]) -> list[Peak]:
@@ -219,7 +224,7 @@ def _highest(candidates: Iterable[Peak]) -> list[Peak]:
 
 
 def _admit(peaks: list[Peak], new: Peak) -> None:
-    """Keep the peaks that no other one surely tops. Of equals, the first that is exact."""
+    """Add `new`, and drop any peak that another is proved to reach. On a tie, keep an exact one."""
     for index, peak in enumerate(peaks):
         if _is_below(new.level, peak.level):
             if peak.doubt and not new.doubt and new.level == peak.level:

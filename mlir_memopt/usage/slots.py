@@ -1,5 +1,6 @@
 """Recovers the buffers that planning has packed into arenas."""
 
+import re
 from dataclasses import dataclass, field
 
 from mlir_memopt.analysis.buffers import ARENA, Access, Buffer, Origin
@@ -40,9 +41,7 @@ class Arenas:
         self.by_buffer: dict[Buffer, PlannedArena] = {}
         for buffer in memory.buffers:
             if (mark := self._mark(buffer)) is not None:
-                is_bounded = hasattr(mark, "__getitem__") and "lower_bound" in mark
-                bound = getattr(mark["lower_bound"], "value", None) if is_bounded else None
-                self._add(PlannedArena(buffer, bound if isinstance(bound, int) else None))
+                self._add(PlannedArena(buffer, _lower_bound(mark)))
 
     def slots_of(self, value: Value) -> tuple[Slot, ...]:
         """The slots that a memref may be a view of."""
@@ -103,3 +102,9 @@ class Arenas:
             names = [result for result in op.results if access.buffer in roots.get(result, ())]
         for name in names:
             self._slots[name] = tuple(dict.fromkeys(self.slots_of(name) + self.slots_of(value)))
+
+
+def _lower_bound(mark: Handle) -> int | None:
+    """Read from the text: the bindings abort on an integer of more than 64 bits."""
+    stated = re.search(r"\blower_bound = (\d+)\b(?!\.)", str(mark))
+    return int(stated[1]) if stated else None

@@ -187,6 +187,45 @@ def test_the_worker_does_not_outlive_a_killed_command(hanging):
     assert hanging.communicate(timeout=10)[1] == ""  # The pipe ends when the worker does.
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can end a process with its parent")
+def test_the_worker_is_killed_while_native_code_holds_the_gil():
+    code = """
+import ctypes
+from mlir_memopt.cli import command
+command.run(lambda: print("waiting", flush=True) or ctypes.PyDLL(None).sleep(60))"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"waiting\n"
+        process.kill()
+        assert process.communicate(timeout=20)[0] == b""
+
+
+def test_without_standard_error_remarks_are_dropped():
+    done = opt("in.mlir", "--memopt-usage", preexec_fn=lambda: os.close(2))
+    assert (done.returncode, done.stdout) == (0, opt("in.mlir").stdout)
+
+
+@pytest.mark.parametrize(
+    ("descriptor", "command", "message"),
+    [
+        (0, ["memopt-opt"], "cannot read '<stdin>'"),
+        (1, ["memopt-opt", "in.mlir"], "cannot write '<stdout>'"),
+        (1, ["memopt-opt", "--version"], "standard output is closed"),
+        (1, ["memopt-report", "in.mlir"], "cannot write '<stdout>'"),
+    ],
+)
+def test_a_closed_input_or_output_is_named(descriptor, command, message):
+    done = subprocess.run(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: os.close(descriptor)
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert message in done.stderr
+
+
+def test_an_output_file_needs_no_standard_streams():
+    opt("in.mlir", "-o", "out.mlir", preexec_fn=lambda: os.closerange(0, 3), check=True)
+    assert "@identity" in Path("out.mlir").read_text()
+
+
 @pytest.mark.parametrize(
     ("start", "opening"), [("", "module {\n"), ("#a = ", "["), ("!t = ", "tuple<"), ("!t = ", "(")]
 )

@@ -5,6 +5,8 @@ import json
 import os
 import pickle
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,6 +15,7 @@ import pytest
 from mlir import ir
 
 from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.passes.session import Session
 from mlir_memopt.report import Amount, Report, analyze
 from mlir_memopt.report.amounts import add_up
 
@@ -98,6 +101,38 @@ def test_every_key_of_the_first_version_is_still_written():
 def test_damaged_json_is_an_error(sampler, damage, message):
     with pytest.raises(MemoptError, match=message):
         Report.from_json(damage(sampler.to_json()))
+
+
+def test_any_value_of_a_wrong_type_is_an_error(sampler):
+    document = json.loads(sampler.to_json())
+
+    def entries(holder):
+        for key in holder if isinstance(holder, dict) else range(len(holder)):
+            yield holder, key
+            if isinstance(holder[key], dict | list):
+                yield from entries(holder[key])
+
+    for holder, key in [*entries(document)]:
+        right = holder[key]
+        for wrong in (1.5, {"a": 1.5} if isinstance(right, list) else [right]):
+            holder[key] = wrong
+            with pytest.raises(MemoptError, match="not a memory report"):
+                Report.from_json(json.dumps(document))
+        holder[key] = right
+
+
+def test_threads_leave_the_interpreter_as_it_was():
+    """The first to start is the first to end, which nested use in one thread never does."""
+    settings = sys.getrecursionlimit(), gc.isenabled()
+    modules = [ir.Module.parse("", ir.Context()) for _ in "ab"]
+    first, second = (Session(module, print).working() for module in modules)
+    with ThreadPoolExecutor(1) as other:
+        first.__enter__()
+        other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert sys.getrecursionlimit() > settings[0]
+        other.submit(second.__exit__, None, None, None).result()
+    assert (sys.getrecursionlimit(), gc.isenabled()) == settings
 
 
 def test_a_baseline_in_utf_16_is_named_as_the_cause(sampler, tmp_path):
