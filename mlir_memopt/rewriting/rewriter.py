@@ -148,6 +148,10 @@ class Rewriter:
         if alignment > buffer.stated_alignment:
             buffer.op.handle.attributes["alignment"] = self.builder(buffer.op).integer(alignment)
 
+    def unalign(self, buffer: Buffer) -> None:
+        if buffer.stated_alignment:
+            del buffer.op.handle.attributes["alignment"]
+
     def _as_dynamic_as(self, old: Value, new: Value, before: Op) -> Value:
         """`new`, with a `?` wherever the shape of `old` has one."""
         memref = new.type

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
+from functools import partial
 from heapq import heappop, heappush
 
 from mlir_memopt.solvers.problem import Item, Placement, check_plan, most_live
@@ -11,6 +12,10 @@ __all__ = ["Item", "Placement", "place"]
 _CACHE_LINE = 64
 _MAX_CONFLICTS = 5_000_000
 """omnimalloc's time goes with the pairs of items that are live together."""
+_MAX_SEARCHED_CONFLICTS = 20_000
+_BACKTRACKS = 3000
+"""With these, int8 networks reach their lower bound in 2 ms, where greedy orders leave up to 11%.
+Dense random problems, which use all the backtracks, take 0.2 s."""
 _MAX_BYTES = 2**62
 
 
@@ -25,9 +30,10 @@ def place(items: Sequence[Item]) -> Placement:
         for first, last, size, alignment in items
     ]
     starts, conflicts = _sweep(padded)
-    height = _height(padded, starts)
-    if most_live(padded) < height < _MAX_BYTES and conflicts <= _MAX_CONFLICTS:
-        starts = min(starts, _portfolio(padded), key=lambda found: _height(padded, found))
+    bound = most_live(padded)
+    for backtracks, limit in ((0, _MAX_CONFLICTS), (_BACKTRACKS, _MAX_SEARCHED_CONFLICTS)):
+        if bound < _height(padded, starts) < _MAX_BYTES and conflicts <= limit:
+            starts = min(starts, _omnimalloc(padded, backtracks), key=partial(_height, padded))
     offsets = tuple(round_up(at, item.alignment) for item, at in zip(items, starts, strict=True))
     plan = Placement(offsets, _height(items, offsets), most_live(items))
     check_plan(items, plan)
@@ -96,7 +102,8 @@ class _Gaps:
         return start, end
 
 
-def _portfolio(items: Sequence[Item]) -> list[int]:
+def _omnimalloc(items: Sequence[Item], backtracks: int) -> list[int]:
+    """The best of its greedy orders or, with backtracks, its search. No clock stops either."""
     import omnimalloc  # Takes 80 ms, and most small functions are done without it.
 
     requests = [
@@ -104,5 +111,7 @@ def _portfolio(items: Sequence[Item]) -> list[int]:
         for index, item in enumerate(items)
         if item.size
     ]
-    found = {placed.id: placed.offset for placed in omnimalloc.allocate(requests, "omni")}
+    search = omnimalloc.allocators.TelamallocAllocator(max_backtracks=backtracks, timeout=None)
+    placed = omnimalloc.allocate(requests, search if backtracks else "omni")
+    found = {request.id: request.offset for request in placed}
     return [found.get(index) or 0 for index in range(len(items))]

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from mlir_memopt.analysis.buffers import DONATE, Access, Buffer, Origin
+from mlir_memopt.analysis.buffers import Access, Buffer, Origin
+from mlir_memopt.analysis.donation import why_not_in_argument, why_not_overwritten
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Op
-from mlir_memopt.model.semantics import READ, WRITE, Kind
+from mlir_memopt.model.semantics import READ, WRITE
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 
@@ -131,10 +132,8 @@ def _why_not_over(rewriter: Rewriter, source: Buffer, host: Buffer, write: Acces
     memory, structured, result = rewriter.memory, write.structured, write.buffer
     assert structured is not None
     if source.origin is Origin.ARGUMENT:
-        if not memory.function.argument_has(source.value.index, DONATE):
-            return f"its input is an argument that is not marked '{DONATE}'"
-        if source.may_alias or source.frees or not source.type.has_identity_layout:
-            return "its donated input escapes, is freed or has a layout"
+        if why := why_not_overwritten(memory, source):
+            return why
     elif source.pinned or source.may_alias:
         return f"its input cannot be reused: {source.unrelocatable}"
     if source.home is not result.home:
@@ -151,16 +150,6 @@ def _why_not_over(rewriter: Rewriter, source: Buffer, host: Buffer, write: Acces
             access.use & READ and memory.visited(structured, access.operand) != written
         ):
             return "its op reads an element of the input after that element's turn"
-    return _why_not_in_argument(rewriter, result) if host.origin is Origin.ARGUMENT else None
-
-
-def _why_not_in_argument(rewriter: Rewriter, result: Buffer) -> str | None:
-    program, function = rewriter.program, rewriter.function
-    sees_callers = program.snapshot.root.name == "builtin.module"
-    if result.returned and (function in program.callers or not sees_callers):
-        return "it is returned to a caller that would free the donated argument twice"
-    if result.unrelocatable or not all(
-        access.takes_any_layout or access.op.kind is Kind.RETURN for access in result.accesses
-    ):
-        return "the donated argument may be less aligned than its users expect"
+    if host.origin is Origin.ARGUMENT:
+        return why_not_in_argument(rewriter.program, memory, result)
     return None

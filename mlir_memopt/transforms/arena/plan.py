@@ -20,6 +20,7 @@ from mlir_memopt.rewriting.storage import allocate_bytes, arena_mark, lodge
 from mlir_memopt.transforms.arena import workspace
 from mlir_memopt.transforms.arena.arenas import Arena, arenas, why_not_in_arena
 from mlir_memopt.transforms.arena.choice import ArenaChoice
+from mlir_memopt.transforms.arena.donations import lend_donated
 from mlir_memopt.transforms.arena.mallocs import warn_of_mallocs
 from mlir_memopt.units import format_bytes
 
@@ -46,6 +47,7 @@ class Plan(FunctionPass):
             plan_workgroup(rewriter, remarks, self.insert_barriers)
         home = workspace.home_of(rewriter, self.arena)
         workspace.supply_callees(rewriter)
+        lend_donated(rewriter, remarks)
         memory = rewriter.refresh()
         candidates = []
         for buffer in memory.heap:
