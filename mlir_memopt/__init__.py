@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from mlir_memopt.analysis.use_def import backward_slice, forward_slice
     from mlir_memopt.diagnostics import Diagnostic, MemoptError
+    from mlir_memopt.model.data_layout import set_index_bitwidth
     from mlir_memopt.model.declarations import declare_op
     from mlir_memopt.passes.base import Pass, option
     from mlir_memopt.pipeline import add_pass, optimize, run_pipeline
@@ -30,12 +31,14 @@ __all__ = [
     "optimize",
     "option",
     "run_pipeline",
+    "set_index_bitwidth",
 ]
 
 # Imported on first use: lit suites start the commands thousands of times.
 _MODULES = {
     "analysis.use_def": ("backward_slice", "forward_slice"),
     "diagnostics": ("Diagnostic", "MemoptError"),
+    "model.data_layout": ("set_index_bitwidth",),
     "model.declarations": ("declare_op",),
     "passes.base": ("Pass", "option"),
     "pipeline": ("add_pass", "optimize", "run_pipeline"),

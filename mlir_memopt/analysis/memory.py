@@ -66,7 +66,7 @@ class Memory:
             buffer.may_alias = not buffer.is_constant and (
                 buffer.escape is not None or buffer in shared or not self.is_own(buffer)
             )
-            classify(buffer, self.roots, self.layouts, self.scalars)
+            classify(buffer, self.roots, self.layouts, self.scalars, snapshot.freed_spaces)
             if buffer.pinned and buffer.frees:
                 buffer.writes = sorted(buffer.writes + [free.start for free in buffer.frees])
         self.heap = [buffer for buffer in self.buffers if buffer.origin is Origin.HEAP]

@@ -1,6 +1,6 @@
 """Decides which allocations a pass may retime or replace, and words the reason where not."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin, position_of
 from mlir_memopt.analysis.layouts import StridedLayouts
@@ -66,10 +66,13 @@ def classify(
     roots: Mapping[Value, tuple[Buffer, ...]],
     layouts: StridedLayouts,
     scalars: Scalars,
+    freed_spaces: Collection[str],
 ) -> None:
     """Set `returned`, `pinned` and `unrelocatable`."""
     pinned = _NOT_ON_THE_HEAP.get(buffer.origin) or _why_unusual(buffer)
     unrelocatable = "other threads use it" if buffer.may_alias else None
+    if buffer.type.space not in freed_spaces:  # Each new allocation would be held for good.
+        unrelocatable = unrelocatable or "nothing is ever freed in its memory space"
     root, home = buffer.value, buffer.home
     for access in buffer.accesses:
         op, value = access.op, access.value
@@ -151,6 +154,8 @@ def _why_freed_unusually(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...
             return f"it is freed by '{free.name}'"
         if len(roots[free.operands[0]]) > 1:
             return "a free of it may be a free of another buffer"
+        if free.operands[0].type.space != buffer.type.space:
+            return "it is freed through a cast to another memory space"
     for free in buffer.frees:
         if free.block is not buffer.home:
             nested = buffer.home.contains(free)

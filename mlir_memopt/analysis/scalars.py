@@ -65,7 +65,7 @@ class Scalars:
                 self._depth += 1
                 size = self._evaluate(value.op)
                 self._depth -= 1
-            if size is None or not _is_modest(size):
+            if size is None or not _is_modest(size, self._snapshot.types.data_layout.largest_index):
                 size = self.symbol(Symbol(value.id))
             self._values[value] = size
         return self._values[value]
@@ -224,10 +224,10 @@ class Scalars:
         return [stored[d] for d in range(rank)] if stored.keys() == set(range(rank)) else None
 
 
-def _is_modest(size: Size) -> bool:
-    """Whether it fits 64 bits and is short enough to keep the work on it constant."""
+def _is_modest(size: Size, largest: int) -> bool:
+    """Whether it fits an `index` and is short enough to keep the work on it constant."""
     terms = terms_of(size)
-    return len(terms) <= 16 and all(len(m) <= 6 and abs(f) < 2**63 for m, f in terms.items())
+    return len(terms) <= 16 and all(len(m) <= 6 and abs(f) <= largest for m, f in terms.items())
 
 
 def is_natural(size: Size) -> bool:

@@ -9,11 +9,11 @@ from mlir_memopt.analysis.buffers import Access, Buffer, Origin, Summary
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.analysis.structured import StructuredOp, StructuredOps
 from mlir_memopt.model.flow import forwarded
-from mlir_memopt.model.gpu import launch_around, runs_on_gpu, workgroup_attributions
+from mlir_memopt.model.gpu import is_in_kernel, runs_on_gpu, workgroup_attributions
+from mlir_memopt.model.memory_spaces import is_shared
 from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import ANYTHING, ESCAPE, FREE, READ, WRITE, Kind
 from mlir_memopt.model.sizes import Size, product, total
-from mlir_memopt.model.types import WORKGROUP_SPACES
 
 MAX_ROOTS = 64
 """A value that may be more buffers than this counts as unknown, which keeps the work linear."""
@@ -181,19 +181,15 @@ class Trace:
 
     def _add_root(self, value: Value, origin: Origin) -> Buffer:
         space = value.type.space
-        if space and origin in (Origin.HEAP, Origin.STACK) and self._is_workgroup(value):
+        if space and origin in (Origin.HEAP, Origin.STACK) and self._is_shared(value):
             origin = Origin.WORKGROUP
         buffer = Buffer(value, origin, self._bytes(value))
         self.buffers.append(buffer)
         self.roots[value] = (buffer,)
         return buffer
 
-    def _is_workgroup(self, value: Value) -> bool:
-        """Space 3 means workgroup memory only in GPU code."""
-        space = value.type.space.partition(" : ")[0]
-        if space != "3":
-            return space in WORKGROUP_SPACES
-        return launch_around(value.home) is not None or self._runs_on_gpu
+    def _is_shared(self, value: Value) -> bool:
+        return is_shared(value.type.space, self._runs_on_gpu or is_in_kernel(value.home))
 
     @cached_property
     def _runs_on_gpu(self) -> bool:

@@ -6,7 +6,7 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution.nested_loops import serialize_nested_loops
 from mlir_memopt.execution.preparation import has_identity_layout
-from mlir_memopt.execution.upstream import OpsByName, ops_by_name, run_passes
+from mlir_memopt.execution.upstream import OpsByName, ops_by_name, retype_memrefs, run_passes
 from mlir_memopt.model.locations import read_location
 
 MALLOC_HOOK = "_mlir_memref_to_llvm_alloc"
@@ -48,6 +48,12 @@ def needs_async_runtime(ops: OpsByName, threads: bool) -> bool:
 
 
 def lower(module: Handle, threads: bool) -> None:
+    lower_to_loops(module, threads)
+    run_passes(module, *_TO_LLVM)
+
+
+def lower_to_loops(module: Handle, threads: bool) -> None:
+    """Leave only loops, scalar ops and plain accesses, in the default memory space."""
     ops = ops_by_name(module)
     _erase_memory_spaces(ops)
     passes = [] if threads else list(_TO_LOOPS)
@@ -64,7 +70,6 @@ def lower(module: Handle, threads: bool) -> None:
         run_passes(module, _TO_TASKS)
     run_passes(module, *passes)
     _widen_narrow_accesses(ops_by_name(module))
-    run_passes(module, *_TO_LLVM)
 
 
 def refuse_unlowered(module: Handle) -> None:
@@ -82,25 +87,7 @@ def _uses_dialect(ops: OpsByName, dialect: str) -> bool:
 
 def _erase_memory_spaces(ops: OpsByName) -> None:
     """The CPU has one memory, and upstream cannot free a buffer in any other space."""
-    everything = [op for group in ops.values() for op in group]
-    values = [result for op in everything for result in op.results]
-    blocks = [block for op in everything for region in op.regions for block in region.blocks]
-    values += [argument for block in blocks for argument in block.arguments]
-    retyped = {type: _in_default_space(type) for type in {value.type for value in values}}
-    for value in values:
-        value.set_type(retyped[value.type])
-    for name, key in (("func.func", "function_type"), ("memref.global", "type")):
-        for op in ops[name]:
-            op.attributes[key] = ir.TypeAttr.get(_in_default_space(op.attributes[key].value))
-
-
-def _in_default_space(type: Handle) -> Handle:
-    if isinstance(type, ir.MemRefType):
-        return ir.MemRefType.get(type.shape, _in_default_space(type.element_type), type.layout)
-    if isinstance(type, ir.FunctionType):
-        inputs, results = (list(map(_in_default_space, ts)) for ts in (type.inputs, type.results))
-        return ir.FunctionType.get(inputs, results)
-    return type
+    retype_memrefs(ops, lambda type: ir.MemRefType.get(type.shape, type.element_type, type.layout))
 
 
 def _widen_narrow_accesses(ops: OpsByName) -> None:

@@ -1,8 +1,9 @@
 """Walking IR and running upstream's passes, with their errors as ours."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from mlir import ir
 from mlir.passmanager import PassManager
@@ -24,6 +25,32 @@ def ops_by_name(module: Handle) -> OpsByName:
 
     module.operation.walk(visit)
     return found
+
+
+def values_in(ops: OpsByName) -> list[Handle]:
+    everything = [op for group in ops.values() for op in group]
+    blocks = [block for op in everything for region in op.regions for block in region.blocks]
+    results = [result for op in everything for result in op.results]
+    return results + [argument for block in blocks for argument in block.arguments]
+
+
+def retype_memrefs(ops: OpsByName, change: Callable[[Handle], Handle]) -> None:
+    """Apply `change` to each memref type of a value, a function or a global."""
+
+    @cache
+    def retyped(type: Handle) -> Handle:
+        if isinstance(type, ir.MemRefType):
+            element = retyped(type.element_type)
+            return change(ir.MemRefType.get(type.shape, element, type.layout, type.memory_space))
+        if isinstance(type, ir.FunctionType):
+            return ir.FunctionType.get([*map(retyped, type.inputs)], [*map(retyped, type.results)])
+        return type
+
+    for value in values_in(ops):
+        value.set_type(retyped(value.type))
+    for name, key in (("func.func", "function_type"), ("memref.global", "type")):
+        for op in ops[name]:
+            op.attributes[key] = ir.TypeAttr.get(retyped(op.attributes[key].value))
 
 
 def symbol_name(op: Handle) -> str:

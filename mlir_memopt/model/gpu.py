@@ -6,8 +6,10 @@ from mlir_memopt.model.records import Block, Function, Op, Value
 ATTRIBUTION_ATTRIBUTES = "workgroup_attrib_attrs"
 _DEVICE_ONLY = (
     *("gpu.barrier", "gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.lane_id"),
-    *("nvgpu.device_async", "nvvm.", "rocdl.", "amdgpu."),
+    *("nvgpu.device_async", "nvvm.", "rocdl.", "amdgpu.", "spirv.", "xegpu."),
+    *("gpu.subgroup_", "gpu.block_dim", "gpu.grid_dim", "gpu.shuffle", "gpu.all_reduce"),
 )
+_KERNEL_MARKS = ("gpu.kernel", "nvvm.kernel", "rocdl.kernel", "spirv.entry_point_abi")
 
 
 def launch_around(block: Block) -> Op | None:
@@ -32,11 +34,26 @@ def is_in_kernel(block: Block) -> bool:
 def runs_on_gpu(function: Function) -> bool:
     """Whether the whole body is GPU code. Some compilers write their kernels as `func.func`."""
     op, module = function.op, parent_of(function.op.handle)
-    if op.name == "gpu.func" or op.has("gpu.kernel") or (module and module.name == "gpu.module"):
+    if op.name == "gpu.func" or (module and module.name == "gpu.module"):
+        return True
+    if any(map(op.has, _KERNEL_MARKS)):
         return True
     return any(
         op.name.startswith(_DEVICE_ONLY) and not launch_around(op.block) for op in function.ops
     )
+
+
+def is_bound_for_spirv(function: Function) -> bool:
+    """Whether the function, or a module around it, names a SPIR-V target or entry point."""
+    op = function.op.handle
+    while op is not None:
+        marks = op.attributes
+        if "spirv.target_env" in marks or "spirv.entry_point_abi" in marks:
+            return True
+        if op.name == "gpu.module" and "targets" in marks and "#spirv." in str(marks["targets"]):
+            return True
+        op = parent_of(op)
+    return False
 
 
 def attribution_attributes(kernel: Op) -> dict[Value, dict[str, Handle]]:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from mlir_memopt.bindings import Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.data_layout import DataLayout, data_layout_at, states_data_layout
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import (
@@ -32,10 +33,17 @@ class Snapshot:
         self.root = root
         self.bindings = bindings_of(root)
         self.ir = self.bindings.ir
-        self.types = TypeReader(self.ir)
+        self.types = TypeReader(self.ir, data_layout_at(root))
         self.functions: list[Function] = []
         self.values: list[Value] = []
         """Indexed by `Value.id`."""
+        self.freed_spaces = {""}
+        """The default memory space, and those in which the input has a `memref.dealloc`.
+
+        Upstream cannot lower a free in any other space, so one that has none must not get one.
+        """
+        self._inner_types: dict[DataLayout, TypeReader] | None = None
+        """Set once a nested module, such as a `gpu.module`, states a data layout of its own."""
         self._by_handle: dict[Handle, Value] = {}
         self._used_before_defined: dict[Handle, Value] = {}
         self._semantics: dict[str, tuple[str, Semantics]] = {}
@@ -76,6 +84,8 @@ class Snapshot:
             semantics = ATOMIC_REGION
         elif name == "gpu.launch" and len(handle.results):
             semantics = UNKNOWN  # It returns a token and goes on in the background.
+        elif name == "memref.dealloc":
+            self.freed_spaces.add(operands[0].type.space)
         op = Op(handle, name, semantics, operands)
         for operand in operands:
             operand.used_by.append(op)
@@ -102,6 +112,8 @@ class Snapshot:
             if op.regions and op.regions[0]:
                 self.functions.append(Function(op, symbol, scope))
             return
+        if self._inner_types is None and handle is not self.root and states_data_layout(handle):
+            self._inner_types = {self.types.data_layout: self.types}
         for region in handle.regions:
             for block in region.blocks:
                 inner_scope: dict[str, Op] = {}
@@ -134,6 +146,11 @@ class Snapshot:
 
     def _new_value(self, handle: Handle) -> Value:
         value = Value(handle, len(self.values), self.types.memref(handle.type))
+        if value.memref and self._inner_types:
+            owner = handle.owner
+            layout = data_layout_at(getattr(owner, "owner", owner).operation)  # A block has one.
+            types = self._inner_types.setdefault(layout, TypeReader(self.ir, layout))
+            value.memref = types.memref(handle.type)
         self.values.append(value)
         return value
 

@@ -7,11 +7,11 @@ from math import prod
 from typing import Any
 
 from mlir_memopt.bindings import DYNAMIC, Handle
+from mlir_memopt.model.data_layout import LP64, DataLayout
+from mlir_memopt.model.memory_spaces import space_of
 
 MALLOC_ALIGNMENT = 16
 """What `malloc` guarantees. Code may rely on it without saying so."""
-
-WORKGROUP_SPACES = ("#gpu.address_space<workgroup>", "3")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,7 +47,8 @@ class MemRef:
 class TypeReader:
     """Reads each type once."""
 
-    def __init__(self, ir: Any) -> None:
+    def __init__(self, ir: Any, data_layout: DataLayout = LP64) -> None:
+        self.data_layout = data_layout
         self.has_seen_tensors = False
         self.has_seen_dynamic_shapes = False
         self._ir = ir
@@ -78,9 +79,7 @@ class TypeReader:
             self.has_seen_tensors |= is_tensor(ir, handle)
             return None
         element = self.element(handle.element_type)
-        space = (
-            "" if handle.memory_space is None else str(handle.memory_space).removesuffix(" : i64")
-        )
+        space = space_of(handle)
         if not handle.has_rank:
             return MemRef(handle, element, None, None, None, False, space)
         shape = tuple(map(_static, handle.shape))
@@ -100,9 +99,11 @@ class TypeReader:
         )
 
     def _measure(self, handle: Handle) -> tuple[int, int] | None:
-        """Bytes and alignment on a 64-bit target."""
-        ir = self._ir
+        """Bytes and alignment."""
+        ir, layout = self._ir, self.data_layout
         if bits := self._bits(handle):
+            if stated := layout.alignment_of(f"i{bits}" if str(handle) == "index" else str(handle)):
+                return -(-bits // (8 * stated)) * stated, stated
             # Integers such as i65 and i96 are allocated smaller than their stride.
             odd = isinstance(handle, ir.IntegerType) and bits > 64 and bits != 128
             return None if odd else (_round_bits(bits), _round_bits(bits))
@@ -113,16 +114,20 @@ class TypeReader:
             *rows, lanes = handle.shape or [1]
             row = _round_bits(lanes * self._bits(handle.element_type))
             return (prod(rows) * row, row) if row else None
-        if isinstance(handle, ir.MemRefType):
-            return 24 + 16 * handle.rank, 8
+        pointer, index = _round_bits(layout.pointer_bits), _round_bits(layout.index_bits)
+        word = max(pointer, index)
+        if isinstance(handle, ir.MemRefType):  # Two pointers, an offset, sizes and strides.
+            return -(-(2 * pointer + (1 + 2 * handle.rank) * index) // word) * word, word
         if isinstance(handle, ir.UnrankedMemRefType):
-            return 16, 8
-        return (8, 8) if str(handle) == "!llvm.ptr" else None
+            return 2 * word, word
+        return (pointer, pointer) if str(handle) == "!llvm.ptr" else None
 
     def _bits(self, handle: Handle) -> int:
         """By name, since the bindings have no class for f80 and f128."""
+        if isinstance(handle, self._ir.IndexType):
+            return self.data_layout.index_bits
         number = re.fullmatch(r"(?:[su]?i|[bt]?f)(\d+)\w*", str(handle))
-        return int(number[1]) if number else 64 * isinstance(handle, self._ir.IndexType)
+        return int(number[1]) if number else 0
 
 
 def is_tensor(ir: Any, handle: Handle) -> bool:

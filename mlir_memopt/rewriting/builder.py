@@ -76,8 +76,10 @@ class Builder:
             op.handle.attributes["alignment"] = self.integer(alignment)
         return op.result
 
-    def dealloc(self, buffer: Value) -> Op:
-        return self.op("memref.dealloc", [buffer])
+    def dealloc(self, buffer: Value) -> None:
+        """Free `buffer`, unless the input frees nothing in its memory space."""
+        if buffer.type.space in self.editor.snapshot.freed_spaces:
+            self.op("memref.dealloc", [buffer])
 
     def byte_view(self, storage: Value, offset: Size, like: Value, sizes: Sequence[Value]) -> Value:
         """Bytes of `storage` with the type of `like`, whose dynamic sizes are `sizes`."""

@@ -57,6 +57,8 @@ def _reshaped(
     groups = _groups(*sorted((whole.sizes, layout.sizes), key=len))
     if groups is None or not natural or (type is not None and type.handle != result):
         return None
+    if expands and any(sum(not isinstance(layout.sizes[d], int) for d in g) > 1 for g in groups):
+        return None  # Upstream's `expand-strided-metadata` aborts on two dynamic sizes in a group.
     ir = builder.ir
     attribute = ir.ArrayAttr.get([ir.ArrayAttr.get([*map(builder.integer, g)]) for g in groups])
     if not expands:

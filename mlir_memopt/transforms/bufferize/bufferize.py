@@ -10,8 +10,9 @@ from mlir_memopt.model.snapshot import Snapshot
 from mlir_memopt.model.types import is_tensor
 from mlir_memopt.passes.session import Session
 from mlir_memopt.transforms.bufferize import deallocation
+from mlir_memopt.transforms.bufferize.donation import copy_donated_tensors
 from mlir_memopt.transforms.bufferize.front_ends import lower_front_end_ops
-from mlir_memopt.transforms.bufferize.native import run_native
+from mlir_memopt.transforms.bufferize.native import outer_ops, run_native
 
 _TENSOR_SOURCES = (
     "arith.constant",
@@ -36,6 +37,8 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
         raise MemoptError(message, read_location(root.location))
     session.invalidate()
     lower_front_end_ops(root, session.emit)
+    if frees_follow:
+        copy_donated_tensors(outer_ops(root))
     bufferized = _prepare_mixed(session, frees_follow) if _has_memory_ops(session) else set()
     _run(session, BUFFERIZATION_PASSES)
     with session.working():

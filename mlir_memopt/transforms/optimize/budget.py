@@ -5,6 +5,7 @@ from typing import NamedTuple
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
 from mlir_memopt.model.locations import distance_from_user, read_location
+from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import estimate
 from mlir_memopt.units import format_bytes
 from mlir_memopt.usage.functions import FunctionUsage, usage_of
@@ -50,6 +51,10 @@ def _own_line(location: Location) -> Location:
 
 
 def _peak(usage: FunctionUsage) -> int:
+    for op in usage.function.ops:
+        if op.name == "gpu.alloc" and op.kind is Kind.UNKNOWN:
+            message = f"no budget can be promised for @{usage.function.name}: this is not counted"
+            raise MemoptError(message, read_location(op.handle.location))
     candidates = usage.peak_requested.candidates
     if not all(isinstance(size, int) for size in candidates):
         raise MemoptError(
