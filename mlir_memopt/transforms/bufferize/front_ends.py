@@ -4,6 +4,7 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.model.capture import Emit
 from mlir_memopt.transforms.bufferize.elementwise import lower_elementwise
 from mlir_memopt.transforms.bufferize.native import OpsByName, outer_ops, run_native
+from mlir_memopt.transforms.bufferize.type_limits import refuse_impossible_types
 
 # Not `tosa-to-linalg-pipeline`: it validates, and refuses the double rounding of TFLite's models.
 _TOSA_TO_LINALG = (
@@ -24,6 +25,7 @@ def lower_front_end_ops(module: Handle, emit: Emit) -> None:
     if any(name.startswith("tosa.") for name in ops):
         run_native(module, _tosa_passes(ops), emit)
         ops = outer_ops(module)
+    refuse_impossible_types(ops)
     with module.context:
         lower_elementwise(ops)
 

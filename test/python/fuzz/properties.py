@@ -127,6 +127,8 @@ class _Trial:
         return peak + alignment * (self.text.count("memref.alloc(") + 1)
 
     def _check_report(self, rewritten, run):
+        if rewritten.wrong_shares:
+            self._fail("wrong shares", "; ".join(rewritten.wrong_shares))
         reported = rewritten.reported_peak
         if reported is None:
             return

@@ -8,6 +8,7 @@ from mlir import ir
 
 import mlir_memopt
 from fuzz.pass_lists import OPTIONS
+from fuzz.shares import wrong_shares
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.pipeline import run_pipeline
 
@@ -19,6 +20,7 @@ class Rewritten:
     """Pairs of a pass and the first word of its remark."""
     reported_peak: int | None
     peak_is_exact: bool
+    wrong_shares: list
 
 
 @cache
@@ -36,7 +38,7 @@ def rewrite(text, passes, enter):
         diagnostics = run_pipeline(module, passes, remarks=True) if passes else []
         module.operation.verify()
         enter("analysing")
-        main = next(f for f in mlir_memopt.analyze(module).functions if f.name == "main")
+        report = mlir_memopt.analyze(module)
     except MemoptError as error:
         if "budget=" in passes and "budget" in error.diagnostic.message.partition("\n")[0]:
             return None
@@ -46,7 +48,9 @@ def rewrite(text, passes, enter):
     remarks = (d.message.partition(": ") for d in diagnostics if d.severity == "remark")
     rewrites = ((name, rest.split()[0]) for name, _, rest in remarks if rest)
     done = {(name, word) for name, word in rewrites if word != "kept"}
-    return Rewritten(str(module), done, main.peak_requested_bytes, main.peak_is_exact)
+    main = report["main"]
+    shares = [fault for function in report.functions for fault in wrong_shares(function)]
+    return Rewritten(str(module), done, main.peak_requested_bytes, main.peak_is_exact, shares)
 
 
 @cache
