@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from mlir_memopt import __version__
 from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.data_layout import INDEX_BITWIDTHS
 from mlir_memopt.pipeline.options import parse_bool
 from mlir_memopt.pipeline.spelling import did_you_mean
 
@@ -46,6 +47,12 @@ class ArgumentParser(argparse.ArgumentParser):
             type=Path,
             metavar="FILE",
             help="declare what the ops of your own dialect do to memory",
+        )
+        self.add_argument(
+            "--index-bitwidth",
+            type=int,
+            choices=INDEX_BITWIDTHS,
+            help="the width of index on the target, if the module does not state it",
         )
 
     def add_function_argument(self, help: str) -> None:

@@ -81,7 +81,11 @@ class _Checker:
             raise MemoptError(f"'{source.name}' defines no public function to check")
 
     def _subjects(self, source: Source) -> list[_Subject]:
-        module = parse_module(source, allow_unregistered=self.arguments.allow_unregistered_dialect)
+        module = parse_module(
+            source,
+            allow_unregistered=self.arguments.allow_unregistered_dialect,
+            index_bitwidth=self.arguments.index_bitwidth,
+        )
         functions = {symbol_name(op): op for op in defined_functions(module)}
         self.functions_seen |= functions.keys()
         wanted = self.arguments.function

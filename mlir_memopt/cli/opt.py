@@ -108,6 +108,7 @@ class _Driver:
                 module = parse_module(
                     source,
                     allow_unregistered=arguments.allow_unregistered_dialect,
+                    index_bitwidth=arguments.index_bitwidth,
                     # Native passes load what they need, and what is loaded can change results.
                     load_all_dialects=not all(map(is_native, self.steps)),
                     emit=emit_while_parsing,

@@ -15,6 +15,7 @@ from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.source import STDIN_NAME, Source
 from mlir_memopt.diagnostics import Diagnostic, Frame, Location, MemoptError
 from mlir_memopt.model.capture import Emit, capture_diagnostics
+from mlir_memopt.model.data_layout import set_index_bitwidth
 from mlir_memopt.model.locations import read_location
 
 _UNKNOWN_DIALECT = re.compile(
@@ -28,6 +29,7 @@ def parse_module(
     source: Source,
     *,
     allow_unregistered: bool = False,
+    index_bitwidth: int | None = None,
     load_all_dialects: bool = True,
     emit: Emit = print_diagnostic,
 ) -> Handle:
@@ -61,6 +63,8 @@ def parse_module(
         _relocate(module, parsed_as, source.name)
     if source.start:
         _place_implicit_module(module, Frame(source.name, *source.start))
+    if index_bitwidth:
+        set_index_bitwidth(module, index_bitwidth)
     return module
 
 

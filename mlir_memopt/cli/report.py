@@ -43,7 +43,11 @@ def _report() -> int:
     steps = None if arguments.optimize is None else _optimizer(arguments.optimize)
     baseline = None if arguments.baseline is None else _read_baseline(arguments.baseline)
     source = read_source(arguments.file)
-    module = parse_module(source, allow_unregistered=arguments.allow_unregistered_dialect)
+    module = parse_module(
+        source,
+        allow_unregistered=arguments.allow_unregistered_dialect,
+        index_bitwidth=arguments.index_bitwidth,
+    )
 
     report = _analyze(module, arguments)
     before: Functions = ()

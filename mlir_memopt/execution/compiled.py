@@ -17,6 +17,7 @@ from mlir_memopt.execution.calling import Descriptor, Invocation
 from mlir_memopt.execution.heap import Allocation, Heap
 from mlir_memopt.execution.inputs import Argument, make_argument
 from mlir_memopt.execution.missing_weights import settle_missing_weights
+from mlir_memopt.execution.narrow_index import narrow_index_elements
 from mlir_memopt.execution.runs import Output, Run, Settings
 from mlir_memopt.execution.signature import read_signature
 from mlir_memopt.execution.upstream import OpsByName, ops_by_name, reported, symbol_name
@@ -43,10 +44,10 @@ class CompiledFunction:
     def _compile(self, module: Handle, function: str) -> None:
         settings = self._settings
         preparation.keep_only_callees_of(module, function)
-        ops = ops_by_name(module)
-        if preparation.uses_tensors(ops):
+        if preparation.uses_tensors(ops_by_name(module)):
             preparation.bufferize(module, preparation.find_function(module, function))
-            ops = ops_by_name(module)
+        narrow_index_elements(module)
+        ops = ops_by_name(module)
 
         self._signature = read_signature(preparation.find_function(module, function))
         if settings.positive is None:

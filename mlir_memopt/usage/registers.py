@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import prod
 
 from mlir_memopt.bindings import Handle, bindings_of
+from mlir_memopt.model.data_layout import data_layout_at
 from mlir_memopt.model.flow import forwarded
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import Kind
@@ -50,10 +51,11 @@ def _registers_by_value(function: Function) -> dict[Value, int]:
     for op in function.ops:
         if op.results and isinstance(annotation := op.attribute(THREAD_SHAPE), ir.ArrayAttr):
             shapes.update(zip(op.results, annotation, strict=False))
+    index_bits = data_layout_at(function.op.handle).index_bits
     registers = {
         value: count
         for value, shape in shapes.items()
-        if (count := _registers(value.handle.type, shape))
+        if (count := _registers(value.handle.type, shape, index_bits))
     }
     # Block arguments carry no annotation: they are as large as what is passed to them.
     for op in function.ops if registers else ():
@@ -63,13 +65,14 @@ def _registers_by_value(function: Function) -> dict[Value, int]:
     return registers
 
 
-def _registers(type: Handle, shape: Handle) -> int:
+def _registers(type: Handle, shape: Handle, index_bits: int) -> int:
     ir = bindings_of(type).ir
     if not (isinstance(type, ir.VectorType) and isinstance(shape, ir.DenseI64ArrayAttr)):
         return 0
     if len(shape) != type.rank or min(shape, default=1) < 1:
         return 0
-    bits: int = getattr(type.element_type, "width", 64)
+    width: int = getattr(type.element_type, "width", index_bits)
+    bits = 1 << (width - 1).bit_length()  # The 19 bits of a tf32 take a whole register.
     return -(-prod(map(int, shape)) * bits // _REGISTER_BITS)
 
 
