@@ -10,7 +10,7 @@ from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.affine import LinearMap
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import WRITE
-from mlir_memopt.model.sizes import Size, estimate, product, terms_of
+from mlir_memopt.model.sizes import Size, estimate, product
 
 _EDITABLE_BODIES = ("linalg.generic", "linalg.map", "linalg.reduce")
 
@@ -63,7 +63,7 @@ class IndexedOp:
         if structured.body.reads_indices and structured.core.name not in _EDITABLE_BODIES:
             return None
         extents = structured.extents(memory.scalars)
-        if any(estimate(extent) <= 0 or len(terms_of(extent)) > 1 for extent in extents):
+        if any(estimate(extent) <= 0 for extent in extents):  # Its work would count as none.
             return None
         operands = []
         for access in sorted(accesses, key=lambda access: access.operand):

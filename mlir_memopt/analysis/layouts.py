@@ -1,18 +1,19 @@
 """Which elements of its root a view shows, as an offset, sizes and strides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from mlir_memopt.analysis.scalars import Scalars, kept_dimensions, permutation, reassociation
 from mlir_memopt.model.affine import LinearMap
+from mlir_memopt.model.ranges import Ranges
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import (
     Size,
     Symbol,
-    at_most,
+    as_int,
     divide,
     estimate,
     product,
@@ -20,6 +21,9 @@ from mlir_memopt.model.sizes import (
     terms_of,
     total,
 )
+
+Axis = TypeVar("Axis", bound=tuple[Size, ...])
+"""A size, its stride, and perhaps more."""
 
 
 class StridedLayout(NamedTuple):
@@ -56,14 +60,20 @@ class StridedLayout(NamedTuple):
         return "stride" not in fields and all(len(terms_of(n)) <= 1 for n in numbers)
 
     @property
+    def ranges(self) -> Ranges:
+        """What is known of its symbols unless it is empty: a size `n + 2` means `n >= -1`.
+
+        A stride that is a product of sizes is positive too. One that the caller chose may be any.
+        """
+        return _ranges(self.sizes, self.strides)
+
+    @property
     def is_injective(self) -> bool:
         """Whether it certainly shows no element twice."""
-        if not self.has_positive_symbols:
-            return self.is_contiguous
         reach: Size = 1
-        for size, stride in sorted(self.axes, key=lambda axis: estimate(axis[1])):
-            if not at_most(reach, stride):
-                return False
+        for size, stride in _by_stride(self.axes):
+            if not self.ranges.at_most(reach, stride):
+                return self.is_contiguous
             reach = reach + (size - 1) * stride
         return True
 
@@ -90,11 +100,29 @@ class StridedLayout(NamedTuple):
     def _range_within(self, period: Size | None) -> tuple[int, int] | None:
         """The lowest and highest element modulo `period`, unless they wrap around."""
         if period is None:
-            return estimate(self.offset), estimate(self.last)
-        length = estimate(period)
-        low = estimate(self.offset) % length if length else 0
-        high = low + sum(estimate((n - 1) * s) for n, s in self.axes if divide(s, length) is None)
-        return (low, high) if high < length else None
+            return as_int(self.offset), as_int(self.last)
+        if not isinstance(period, int) or period <= 0:
+            return None
+        low = as_int(self.offset) % period
+        high = low + total((n - 1) * s for n, s in self.axes if divide(s, period) is None)
+        return (low, high) if isinstance(high, int) and high < period else None
+
+
+def _by_stride(axes: Iterable[Axis]) -> list[Axis]:
+    """A guess at the order from the innermost. What rests on it is proved, or else refused."""
+    return sorted(axes, key=lambda axis: estimate(axis[1]))
+
+
+@lru_cache(maxsize=4096)
+def _ranges(sizes: tuple[Size, ...], strides: tuple[Size, ...]) -> Ranges:
+    in_sums = {symbol for size in sizes if len(terms_of(size)) > 1 for symbol in symbols_of(size)}
+    products = (
+        stride
+        for stride in strides
+        if len(terms_of(stride)) == 1
+        and not any(symbol.field == "stride" or symbol in in_sums for symbol in symbols_of(stride))
+    )
+    return Ranges.given(1, [*sizes, *products])
 
 
 @lru_cache(maxsize=4096)
@@ -106,7 +134,7 @@ def dense(sizes: tuple[Size, ...]) -> StridedLayout:
 @lru_cache(maxsize=4096)
 def _fills(layout: StridedLayout, count: Size) -> bool:
     reach: Size = 1
-    for size, stride in sorted(layout.axes, key=lambda axis: estimate(axis[1])):
+    for size, stride in _by_stride(layout.axes):
         if stride != reach:
             return False
         reach = reach * size
@@ -139,7 +167,7 @@ def relocate(
     # Runs of dimensions that are adjacent in both places behave as one: (size, old, new stride).
     runs: list[tuple[Size, Size, Size]] = []
     pairs = zip(source.sizes, source.strides, target.strides, strict=True)
-    for size, old, new in sorted((p for p in pairs if p[0] != 1), key=lambda p: estimate(p[1])):
+    for size, old, new in _by_stride(p for p in pairs if p[0] != 1):
         if runs and new == runs[-1][0] * runs[-1][2]:
             runs[-1] = (runs[-1][0] * size, *runs[-1][1:])
         else:
@@ -151,13 +179,16 @@ def relocate(
     runs.reverse()
 
     highest = split_offset(layout.offset, [old for _, old, _ in runs])
-    if highest is None or not (layout.has_positive_symbols and source.has_positive_symbols):
+    if highest is None:
         return None
+    at_most = _ranges(layout.sizes + source.sizes, layout.strides + source.strides).at_most
     offset = target.offset + total(i * new for i, (_, _, new) in zip(highest, runs, strict=True))
     strides = []
     for size, stride in zip(layout.sizes, layout.strides, strict=True):
         steps = [divide(stride, old) for _, old, _ in runs]
         run, step = next((run, step) for run, step in enumerate(steps) if step is not None)
+        if not at_most(0, step):
+            return None
         highest[run] = highest[run] + (size - 1) * step
         strides.append(step * runs[run][2])
     if all(at_most(index + 1, run[0]) for index, run in zip(highest, runs, strict=True)):
@@ -183,22 +214,13 @@ def split_offset(offset: Size, strides: Sequence[Size]) -> list[Size] | None:
 def _goes_forward(factors: Sequence[Size], view: StridedLayout, root: StridedLayout) -> bool:
     """Whether the strides or steps that an op is given are safe to reason about.
 
-    None may be negative, and a product of symbols may not be 0. That holds of the factors of a
-    size, unless the view is empty; the terms of a sum may be anything.
+    None may be negative, and one that is dynamic may not be 0 unless the view is empty.
     """
     if all(isinstance(factor, int) and factor >= 0 for factor in factors):
         return True
-    products = (n for n in view.sizes + root.sizes + root.strides if len(terms_of(n)) == 1)
-    positive = {symbol for number in products for symbol in symbols_of(number)}
+    ranges = Ranges.given(1, view.sizes + root.sizes + root.strides)
     natural = root.strides + dense(view.sizes).strides
-    return all(
-        factor in natural
-        or (
-            positive.issuperset(symbols_of(factor))
-            and min(terms_of(factor).values(), default=0) >= 0
-        )
-        for factor in factors
-    )
+    return all(factor in natural or factor == 0 or ranges.at_most(1, factor) for factor in factors)
 
 
 class StridedLayouts:

@@ -1,18 +1,19 @@
 """What each op of a block must wait for, and which of the block's buffers it keeps alive."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Access, Buffer
 from mlir_memopt.analysis.lifetimes import counted_lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
-from mlir_memopt.cost.levels import NOMINAL, Scale
+from mlir_memopt.cost.levels import NOMINAL, Scale, donated
 from mlir_memopt.cost.live_bytes import LiveBytes
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.model.semantics import FREE, WRITE, Kind
-from mlir_memopt.solvers.spans import stack_up
+from mlir_memopt.model.sizes import Size
+from mlir_memopt.solvers.spans import Amount, stack_up
 
 _ALIASING = "exposed memory"
 """One resource for all memory that may overlap, and for the order of side effects."""
@@ -76,6 +77,10 @@ class Dependences:
             users = () if buffer.pinned else [step_of(block, a.op) for a in buffer.accesses]
             for op in dict.fromkeys(users or self._ends(buffer)):
                 steps[op].keeps.append(buffer)
+        for buffer in self._donated(block):
+            users = [step_of(block, access.op) for access in buffer.accesses]
+            for op in dict.fromkeys([next(iter(steps)), *users]):
+                steps[op].keeps.append(buffer)
         extras, base = self.outside(block, self.goal)
         for op, extra in extras.items():
             steps[op].extra = extra
@@ -83,17 +88,39 @@ class Dependences:
 
     def outside(self, block: Block, scale: Scale) -> tuple[dict[Op, int], int]:
         """The live bytes that are not the block's own: those inside its ops, and around it."""
-        ranks = {op: rank for rank, op in enumerate(block.ops)}
-        ends = ((self._ends(buffer), scale.weigh(buffer)) for buffer in self.local[block])
-        spans = ((ranks[first], ranks[last], size) for (first, last), size in ends)
         levels = self.live.levels(scale)
         others = {
             op: max(levels[op.start : op.end + 1]) - own
-            for op, own in zip(block.ops, stack_up(spans, len(ranks)), strict=True)
-            if op.regions or op.kind is Kind.CALL or op is block.last
+            for op, own in self._own_bytes(block, scale.weigh)
         }
         base = others[block.terminator]
         return {op: max(0, size - base) for op, size in others.items()}, base
+
+    def exact_outside(self, block: Block, scale: Scale) -> dict[Op, list[Size]]:
+        """As `outside`, as formulas of which any may be the largest. Each includes the base."""
+        levels = self.live.exact_levels(scale)
+        return {
+            op: [level - own for level in dict.fromkeys(levels[op.start : op.end + 1])]
+            for op, own in self._own_bytes(block, scale.size)
+        }
+
+    def _own_bytes(
+        self, block: Block, weigh: Callable[[Buffer], Amount]
+    ) -> Iterator[tuple[Op, Amount]]:
+        """At the terminator, and at each op in which other buffers may be live."""
+        ranks = {op: rank for rank, op in enumerate(block.ops)}
+        ends = [(self._ends(buffer), weigh(buffer)) for buffer in self.local[block]]
+        for buffer in self._donated(block):
+            last = step_of(block, buffer.accesses[-1].op) if buffer.accesses else block.ops[0]
+            ends.append(((block.ops[0], last), weigh(buffer)))
+        spans = ((ranks[first], ranks[last], size) for (first, last), size in ends)
+        for op, own in zip(block.ops, stack_up(spans, len(ranks)), strict=True):
+            if op.regions or op.kind is Kind.CALL or op is block.last:
+                yield op, own
+
+    def _donated(self, block: Block) -> list[Buffer]:
+        is_entry = block is self.memory.function.entry
+        return donated(self.memory) if self.goal.reuses_donated and is_entry else []
 
     def _ends(self, buffer: Buffer) -> tuple[Op, Op]:
         block, ops = buffer.home, self.memory.function.ops

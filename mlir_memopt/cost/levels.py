@@ -1,15 +1,18 @@
 """The heap bytes that are live at each position, for comparing one rewrite with another."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, cast
 
-from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.lifetimes import Lifetime, counted_lifetime
+from mlir_memopt.analysis.buffers import DONATE, Buffer, Origin
+from mlir_memopt.analysis.lifetimes import Lifetime, counted_lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Function, Op
-from mlir_memopt.model.sizes import NOMINAL_EXTENT, Size, estimate
+from mlir_memopt.model.sizes import NOMINAL_EXTENT, Size, envelope, estimate, total
 from mlir_memopt.solvers.spans import stack_up
+
+_Span: TypeAlias = Callable[[Buffer, Function], Lifetime]
+_Peaks: TypeAlias = dict[Function, dict["_Count", Size]]
 
 
 class Storage(NamedTuple):
@@ -29,14 +32,21 @@ class Scale(NamedTuple):
     """Whether the bytes that `malloc` is asked for in order to align count too."""
     space: str | None = None
     """The memory space that counts. All do if it is None."""
+    reuses_donated: bool = False
+    """Whether a donated argument counts as negative bytes after its last use."""
 
     def weigh(self, held: Buffer | Storage) -> int:
-        if self is NOMINAL and isinstance(held, Buffer):
+        if self is NOMINAL and isinstance(held, Buffer) and held.origin is Origin.HEAP:
             return held.estimated_bytes
+        return estimate(self.size(held), self.extent)
+
+    def size(self, held: Buffer | Storage) -> Size:
+        if isinstance(held, Buffer) and held.origin is Origin.ARGUMENT and not self.reuses_donated:
+            return 0
         space = held.type.space if isinstance(held, Buffer) else held.space
         if self.space not in (None, space):
             return 0
-        return estimate(held.bytes or 0, self.extent) + (held.padding if self.is_padded else 0)
+        return (held.bytes or 0) + (held.padding if self.is_padded else 0)
 
 
 NOMINAL = Scale()
@@ -50,50 +60,88 @@ def goals(program: Program, space: str | None = None) -> list[Scale]:
     return [Scale(space=each) for each in program.heap_spaces if space in (None, each)]
 
 
+def reusing_donated(goal: Scale, memory: Memory) -> Scale:
+    return goal._replace(reuses_donated=True) if donated(memory) else goal
+
+
 def other_scales(program: Program, memory: Memory) -> list[Scale]:
     """The scales besides `NOMINAL` at which the peak must not rise."""
-    is_dynamic = not all(isinstance(buffer.bytes or 0, int) for buffer in memory.heap)
-    varies = is_dynamic or (memory.calls and program.has_dynamic_sizes)
-    extents = (NOMINAL_EXTENT, *(_OTHER_EXTENTS if varies else ()))
+    extents = (NOMINAL_EXTENT, *(_OTHER_EXTENTS if is_dynamic(program, memory) else ()))
     spaces = dict.fromkeys([None, *(goal.space for goal in goals(program))])
     return [Scale(extent, space=space) for space in spaces for extent in extents][1:]
 
 
+def is_dynamic(program: Program, memory: Memory) -> bool:
+    is_static = all(isinstance(buffer.bytes or 0, int) for buffer in memory.heap)
+    return not is_static or (bool(memory.calls) and program.has_dynamic_sizes)
+
+
+def donated(memory: Memory) -> list[Buffer]:
+    """The arguments whose bytes can serve as scratch after their last use."""
+    return [
+        buffer
+        for buffer in memory.buffers
+        if buffer.origin is Origin.ARGUMENT
+        and memory.function.argument_has(buffer.value.index, DONATE)
+        and not (buffer.may_alias or buffer.frees or buffer.returned)
+        and buffer.type.has_identity_layout
+        and isinstance(buffer.bytes, int)
+        and len(memory.function.op.regions[0]) == 1
+    ]
+
+
 def levels(
-    program: Program,
-    memory: Memory,
-    scale: Scale = NOMINAL,
-    span: Callable[[Buffer, Function], Lifetime] = counted_lifetime,
+    program: Program, memory: Memory, scale: Scale = NOMINAL, span: _Span = counted_lifetime
 ) -> list[int]:
     """By position, callees' peaks included."""
-    function, weigh = memory.function, scale.weigh
+    return cast(list[int], _levels(program, memory, _Count(scale, is_exact=False), span))
+
+
+def exact_levels(
+    program: Program, memory: Memory, scale: Scale = NOMINAL, span: _Span = counted_lifetime
+) -> list[Size]:
+    """As formulas. A callee counts as one formula above its levels, in its own symbols."""
+    return _levels(program, memory, _Count(scale, is_exact=True), span)
+
+
+class _Count(NamedTuple):
+    scale: Scale
+    is_exact: bool
+
+    @property
+    def weigh(self) -> Callable[[Buffer], Size]:
+        return self.scale.size if self.is_exact else self.scale.weigh
+
+
+def _levels(program: Program, memory: Memory, count: _Count, span: _Span) -> list[Size]:
+    function, weigh = memory.function, count.weigh
     spans = [(*span(b, function), weigh(b)) for b in memory.heap if b.accesses or b.pinned]
-    recursive = []
+    for buffer in donated(memory) if count.scale.reuses_donated else ():
+        end = step_of(function.entry, buffer.accesses[-1].op).end if buffer.accesses else 0
+        spans.append((end + 1, len(function.ops) - 1, -weigh(buffer)))
+    deeper = None
     for call in memory.calls:
-        spans.append((call.start, call.start, _callee_peak(program, function, call, scale)))
+        spans.append((call.start, call.start, _callee_peak(program, function, call, count)))
         if program.callee(function, call) and not program.earlier_callee(function, call):
-            recursive.append(call)
-    live = stack_up(spans, len(function.ops))
-    if recursive:
-        # What is held across a recursive call is held at every depth, so the peak is there.
-        deeper = sum(map(weigh, memory.heap))
-        for call in recursive:
-            live[call.start] += deeper
-    return live
+            # What is held across a recursive call is held at every depth, so the peak is there.
+            deeper = total(map(weigh, memory.heap)) if deeper is None else deeper
+            spans.append((call.start, call.start, deeper))
+    return stack_up(spans, len(function.ops))
 
 
-def _callee_peak(program: Program, caller: Function, call: Op, scale: Scale) -> int:
+def _callee_peak(program: Program, caller: Function, call: Op, count: _Count) -> Size:
     """What a call adds, beyond the results that its caller already counts."""
-    callee, peaks = program.earlier_callee(caller, call), program.peaks
+    callee, peaks = program.earlier_callee(caller, call), cast(_Peaks, program.peaks)
     if callee is None:
         return 0
     pending = [callee]
-    while scale not in peaks[callee]:  # A loop, because call chains can be very long.
+    while count not in peaks[callee]:  # A loop, because call chains can be very long.
         memory = program.memory(pending[-1])
         inner = (program.earlier_callee(memory.function, call) for call in memory.calls)
-        if missing := [each for each in inner if each and scale not in peaks[each]]:
+        if missing := [each for each in inner if each and count not in peaks[each]]:
             pending += missing
         else:
-            returned = sum(scale.weigh(buffer) for buffer in memory.heap if buffer.returned)
-            peaks[pending.pop()][scale] = max(0, max(levels(program, memory, scale)) - returned)
-    return peaks[callee][scale]
+            returned = total(count.weigh(buffer) for buffer in memory.heap if buffer.returned)
+            distinct = set(_levels(program, memory, count, counted_lifetime))
+            peaks[pending.pop()][count] = envelope([0, *(level - returned for level in distinct)])
+    return peaks[callee][count]

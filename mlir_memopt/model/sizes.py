@@ -1,5 +1,6 @@
 """Sizes that may depend on run-time values: integers, or polynomials in symbols."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
@@ -135,27 +136,31 @@ def divide(size: Size, divisor: Size) -> Size | None:
         return size // divisor if divisor and size % divisor == 0 else None
     if size == divisor:
         return 1
-    if len(terms_of(divisor)) != 1:
+    if not divisor:
         return None
-    [(symbols, scale)] = terms_of(divisor).items()
-    quotient = []
-    for monomial, factor in terms_of(size).items():
-        rest = list(monomial)
-        for symbol in symbols:
-            if symbol not in rest:
-                return None
-            rest.remove(symbol)
-        if factor % scale:
+    quotient: Size = 0
+    symbols, scale = _leading(divisor)
+    while size != 0:  # Long division.
+        monomial, factor = _leading(size)
+        rest = Counter(monomial)
+        rest.subtract(symbols)
+        if factor % scale or min(rest.values(), default=0) < 0:
             return None
-        quotient.append((tuple(rest), factor // scale))
-    return _collect(quotient)
+        term = _collect([(tuple(rest.elements()), factor // scale)])
+        quotient, size = quotient + term, size - term * divisor
+    return quotient
+
+
+def _leading(size: Size) -> tuple[Monomial, int]:
+    return max(terms_of(size).items(), key=lambda term: (len(term[0]), term[0]))
 
 
 def ratio(size: Size, other: Size) -> Fraction | None:
     """`size / other` if that is the same number whatever the symbols are."""
-    if not estimate(other):
+    if not other:
         return None
-    result = Fraction(estimate(size), estimate(other))
+    monomial, factor = _leading(other)
+    result = Fraction(terms_of(size).get(monomial, 0), factor)
     return result if size * result.denominator == other * result.numerator else None
 
 
@@ -166,6 +171,13 @@ def at_most(size: Size, bound: Size) -> bool:
         return slack >= 0
     shifted = substitute(slack, lambda symbol: variable(symbol) + 1)
     return all(factor >= 0 for factor in terms_of(shifted).values())
+
+
+def envelope(sizes: Iterable[Size]) -> Size:
+    """The largest factor of each term: at least each of `sizes`, if no symbol is negative."""
+    terms = [terms_of(size) for size in sizes]
+    monomials = {monomial for each in terms for monomial in each}
+    return _collect((m, max(each.get(m, 0) for each in terms)) for m in monomials)
 
 
 def spell(size: Size, name: Callable[[Symbol], str]) -> str:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
+Amount = TypeVar("Amount")
+"""A number, or a formula that adds like one."""
 Span: TypeAlias = tuple[int, int, int]
 """A first and a last position, both included, and the bytes that are held over them."""
 
 
-def stack_up(spans: Iterable[Span], length: int, base: int = 0) -> list[int]:
+def stack_up(spans: Iterable[tuple[int, int, Amount]], length: int, base: int = 0) -> list[Amount]:
     """The bytes at each of `length` positions, on top of `base`."""
-    changes = [base] + [0] * length
+    changes: list[Any] = [base] + [0] * length
     for first, last, size in spans:
         changes[first] += size
         changes[last + 1] -= size

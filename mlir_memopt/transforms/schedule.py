@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.cost.dependences import Dependences, predecessors
+from mlir_memopt.cost.dependences import Dependences, Step, predecessors
 from mlir_memopt.cost.levels import Scale, goals
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.refusal import unprofitable
@@ -14,6 +14,7 @@ from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.solvers.order import Graph, best_order, peak
+from mlir_memopt.solvers.spans import stack_up
 from mlir_memopt.units import format_bytes
 
 
@@ -53,12 +54,32 @@ def _better_order(dependences: Dependences, block: Block, remarks: Remarks) -> l
     order = best_order(graph)
     saved = peak(graph, range(len(steps))) - peak(graph, order)
     others = ((s, limit) for s, limit in dependences.live.ceilings.items() if s != goal)
-    if not saved or any(peak(graph_at(scale), order) > limit for scale, limit in others):
+    if (
+        not saved
+        or any(peak(graph_at(scale), order) > limit for scale, limit in others)
+        or not _fits_at_every_size(dependences, block, [steps[index] for index in order])
+    ):
         largest = max(dependences.local[block], key=goal.weigh)
         remarks.kept(largest, unprofitable("no order tried peaks lower"))
         return None
     remarks.did(block.parent, f"reordered a block to save {format_bytes(saved)}")
     return [steps[index].op for index in order]
+
+
+def _fits_at_every_size(dependences: Dependences, block: Block, order: list[Step]) -> bool:
+    places: dict[Buffer, list[int]] = defaultdict(list)
+    for place, step in enumerate(order):
+        for buffer in step.keeps:
+            places[buffer].append(place)
+    for scale, ceiling in dependences.live.dynamic_ceilings.items():
+        others = dependences.exact_outside(block, scale)
+        spans = ((used[0], used[-1], scale.size(buffer)) for buffer, used in places.items())
+        for step, own in zip(order, stack_up(spans, len(order)), strict=True):
+            if not all(
+                ceiling.admits(own + size) for size in others.get(step.op, others[block.terminator])
+            ):
+                return False
+    return True
 
 
 def _is_a_chain(memory: Memory) -> bool:

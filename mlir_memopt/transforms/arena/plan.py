@@ -1,13 +1,12 @@
 """`memopt-plan`: pack a function's buffers into arenas."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.scalars import is_natural
-from mlir_memopt.cost.levels import Scale
-from mlir_memopt.cost.live_bytes import LiveBytes
+from mlir_memopt.cost.live_bytes import Peaks, peaks_as_written
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, divide, variable
@@ -35,11 +34,9 @@ class Plan(FunctionPass):
     insert_barriers: bool = option(False, "add a gpu.barrier where that saves workgroup memory")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        self.pack(
-            rewriter, remarks, LiveBytes(rewriter.program, rewriter.refresh()).peaks_as_written()
-        )
+        self.pack(rewriter, remarks, peaks_as_written(rewriter.program, rewriter.refresh()))
 
-    def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Mapping[Scale, int]) -> None:
+    def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Peaks) -> None:
         """No arena on the heap takes a peak past its limit."""
         if any(buffer.origin is Origin.WORKGROUP for buffer in rewriter.refresh().buffers):
             from mlir_memopt.transforms.workgroup.sharing import plan_workgroup

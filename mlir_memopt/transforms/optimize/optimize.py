@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mlir_memopt.cost.levels import Scale
-from mlir_memopt.cost.live_bytes import LiveBytes
+from mlir_memopt.cost.live_bytes import peaks_as_written
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.passes.session import Session
@@ -88,9 +88,9 @@ class Optimize(Plan):
             for function in session.program.functions:
                 rewriter = Rewriter(session.program, function)
                 supply_callees(rewriter)  # So that the passes see what a call needs.
-                limits = LiveBytes(session.program, rewriter.refresh()).peaks_as_written()
+                limits = peaks_as_written(session.program, rewriter.refresh())
                 if self.budget is not None:
-                    limits[Scale(is_padded=True)] = self.budget
+                    limits.estimates[Scale(is_padded=True)] = self.budget
                 split_contents(rewriter, remarks.of(SplitLifetimes.name))
                 for step in steps:
                     step.rewrite(rewriter, remarks.of(step.name))

@@ -121,10 +121,9 @@ def test_relocation_with_run_time_sizes():
         is None
     )
     assert relocate(StridedLayout(0, (2,), (STRIDE,)), dense((3, N)), transposed) is None
-    assert relocate(dense((N,)), dense((3, N + 1)), StridedLayout(0, (3, N + 1), (1, 3))) is None
-    assert (
-        relocate(dense((N + 1,)), dense((3, 2 * N)), StridedLayout(0, (3, 2 * N), (1, 3))) is None
-    )
+    padded, moved = dense((3, N + 1)), StridedLayout(0, (3, N + 1), (1, 3))
+    assert assert_finds_its_elements(dense((N,)), padded, moved, 5)
+    assert relocate(dense((N + 2,)), padded, moved) is None
     assert assert_finds_its_elements(dense((3 * N,)), rows, StridedLayout(7, (3, N), (2 * N, 2)), 5)
 
 

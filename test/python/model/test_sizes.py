@@ -63,7 +63,7 @@ def test_a_quotient_a_ratio_or_a_bound_is_never_wrong(left, right):
 
 
 @seeded
-@given(sizes, terms.filter(lambda term: term != 0))
+@given(sizes, sizes.filter(lambda term: term != 0))
 def test_a_product_divides_by_a_factor(size, factor):
     assert divide(size * factor, factor) == size
 
