@@ -17,7 +17,9 @@ BUFFERIZATION_PASSES = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops"
     " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
 )
-OWNERSHIP_PASS = "ownership-based-buffer-deallocation"
+OWNERSHIP_PASSES = (
+    "expand-realloc{emit-deallocs=false},canonicalize,ownership-based-buffer-deallocation"
+)
 _LOCATION_KINDS = {
     "FileLineColLoc": "is_a_file",
     "NameLoc": "is_a_name",
@@ -48,12 +50,11 @@ class Bindings:
         if self.package != "iree.compiler":
             return "buffer-deallocation-pipeline,convert-bufferization-to-memref"
         # IREE registers only the parts of that pipeline, and no lowering of `bufferization.clone`.
-        expansion = "expand-realloc{emit-deallocs=false},canonicalize"
-        return f"{expansion},{OWNERSHIP_PASS},{self.lowering_of_frees}"
+        return f"{OWNERSHIP_PASSES},{self.lowering_of_frees}"
 
     @property
     def lowering_of_frees(self) -> str:
-        """The part of `deallocation_passes` that follows `OWNERSHIP_PASS`."""
+        """The part of `deallocation_passes` that follows `OWNERSHIP_PASSES`."""
         clones = "" if self.package == "iree.compiler" else ",convert-bufferization-to-memref"
         return (
             "canonicalize,buffer-deallocation-simplification,bufferization-lower-deallocations,"

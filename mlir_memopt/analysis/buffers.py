@@ -10,6 +10,9 @@ from mlir_memopt.model.types import MALLOC_ALIGNMENT, MemRef
 
 DONATE = "memopt.donate"
 ARENA = "memopt.arena"
+RESULT = "bufferize.result"
+EXCLUSIVE = (DONATE, "llvm.noalias", RESULT)
+"""Argument attributes which promise that no other argument or global overlaps the argument."""
 _ELEMENT_ACCESSES = ("memref.load", "memref.store", "affine.load", "affine.store", "memref.dim")
 
 
@@ -34,6 +37,7 @@ class Buffer:
         "estimated_bytes",
         "frees",
         "is_constant",
+        "is_fresh",
         "may_alias",
         "origin",
         "pinned",
@@ -62,6 +66,8 @@ class Buffer:
         self.release: Op | None = None
         """Of a heap buffer, the op after which its bytes no longer count."""
         self.is_constant = False
+        self.is_fresh = False
+        """It is a new allocation, made here or by a callee that keeps no name for it."""
         self.may_alias = False
         """Other such buffers may overlap it, and any fence may read or write it."""
         self.pinned: str | None = None
@@ -151,5 +157,7 @@ class Summary:
     """For each result, the arguments that it may refer to."""
     results: tuple[Origin | None, ...]
     """For each result, where else its storage may come from: the heap, or somewhere unknown."""
+    fresh: frozenset[int]
+    """The results that are always a new allocation, for which there is no other name."""
     fence: bool
     synchronises: bool

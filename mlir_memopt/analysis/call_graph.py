@@ -29,7 +29,10 @@ class CallGraph:
     def earlier_callee(self, caller: Function, call: Op) -> Function | None:
         """As `callee`, but None for the call that closes a cycle of recursion."""
         callee = self.callee(caller, call)
-        return callee if callee and self._ranks[callee] < self._ranks[caller] else None
+        return callee if callee and self.precedes(callee, caller) else None
+
+    def precedes(self, function: Function, other: Function) -> bool:
+        return self._ranks[function] < self._ranks[other]
 
     def _callees_first(self) -> list[Function]:
         functions = self.snapshot.functions

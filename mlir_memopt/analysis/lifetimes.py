@@ -47,7 +47,8 @@ def lifetime(buffer: Buffer, function: Function) -> Lifetime:
 def written_lifetime(buffer: Buffer, function: Function) -> Lifetime:
     """From the allocation to its release, if any. For counting bytes: it proves nothing."""
     end = buffer.release.end if buffer.release else len(function.ops) - 1
-    return Lifetime(buffer.op.start, max(buffer.op.end, end))
+    start = buffer.value.position
+    return Lifetime(start, max(start, end))
 
 
 def counted_lifetime(buffer: Buffer, function: Function) -> Lifetime:

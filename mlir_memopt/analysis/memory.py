@@ -1,10 +1,10 @@
 """The memory analysis of one function, which every pass and the report share."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
-from mlir_memopt.analysis.buffers import DONATE, Access, Buffer, Origin, Summary, position_of
+from mlir_memopt.analysis.buffers import EXCLUSIVE, Access, Buffer, Origin, Summary, position_of
 from mlir_memopt.analysis.layouts import StridedLayout, StridedLayouts
 from mlir_memopt.analysis.ownership import classify, find_shared, match_releases
 from mlir_memopt.analysis.scalars import Scalars
@@ -16,8 +16,6 @@ from mlir_memopt.model.semantics import ATOMIC_REGION, COVER, READ, WRITE, Kind
 from mlir_memopt.model.sizes import Size, Symbol
 from mlir_memopt.model.snapshot import Snapshot
 
-_EXCLUSIVE = (DONATE, "llvm.noalias", "bufferize.result")
-"""Argument attributes which promise that no other argument or global overlaps the argument."""
 _WHOLE_VECTOR_STORES = ("vector.store", "vector.transfer_write")
 _SYNCHRONISING = ("barrier", "atomic", "fence", "cmpxchg", "omp.")
 """Parts of the names of ops that order threads, in whichever dialect."""
@@ -42,12 +40,13 @@ class Memory:
         structured_ops: StructuredOps,
         summary_of: Callable[[Op], Summary | None],
         given: Mapping[Symbol, int] | None = None,
+        handed: Sequence[Value] = (),
     ) -> None:
         self.snapshot = snapshot
         self.function = function
         self.scalars = Scalars(snapshot, given)
         self.layouts = StridedLayouts(self.scalars)
-        trace = Trace(function, self.scalars, structured_ops, summary_of)
+        trace = Trace(function, self.scalars, structured_ops, summary_of, handed)
         self.buffers = trace.buffers
         self.roots = trace.roots
         self.structured_ops = trace.structured_ops
@@ -185,8 +184,10 @@ class Memory:
     def is_own(self, buffer: Buffer) -> bool:
         """Whether no other root of the function can overlap the buffer, unless it escapes."""
         if buffer.origin is Origin.ARGUMENT:
-            return self.function.argument_has(buffer.value.index, *_EXCLUSIVE)
-        return buffer.origin in (Origin.HEAP, Origin.STACK) and buffer.op.kind is not Kind.CALL
+            return self.function.argument_has(buffer.value.index, *EXCLUSIVE)
+        if buffer.origin is Origin.HEAP:
+            return buffer.is_fresh or buffer.op.kind is Kind.HEAP
+        return buffer.origin is Origin.STACK
 
     def _covers_operand(self, access: Access) -> bool:
         op, shape = access.op, access.value.type.shape

@@ -1,9 +1,9 @@
 """The functions of a module with their analyses and call summaries."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from mlir_memopt.analysis.buffers import DONATE, Origin, Summary
 from mlir_memopt.analysis.call_graph import CallGraph
@@ -11,8 +11,8 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.reentry import find_reentered
 from mlir_memopt.analysis.structured import StructuredOps
 from mlir_memopt.bindings import Handle
-from mlir_memopt.model.declarations import is_declared
-from mlir_memopt.model.records import Function, Op
+from mlir_memopt.model.declarations import DeclaredFunction, declared_function, is_declared
+from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import ANYTHING, COVER, FREE, UPDATE, Kind
 from mlir_memopt.model.sizes import Symbol
 from mlir_memopt.model.snapshot import Snapshot
@@ -22,8 +22,8 @@ from mlir_memopt.model.types import Element
 class Program(CallGraph):
     """One snapshot, and analyses that are redone only for a function that was edited."""
 
-    def __init__(self, root: Handle) -> None:
-        super().__init__(Snapshot(root))
+    def __init__(self, root: Handle, snapshot: Snapshot | None = None) -> None:
+        super().__init__(snapshot or Snapshot(root))
         self.structured_ops = StructuredOps(self.snapshot)
         self._memories: dict[Function, Memory] = {}
         self._summaries: dict[Function, Summary] = {}
@@ -42,20 +42,32 @@ class Program(CallGraph):
                     self._summaries[function] = _summarise(memory)
         return self._memories[function]
 
-    def analyse(self, function: Function, given: Mapping[Symbol, int] | None = None) -> Memory:
-        """A fresh analysis, in which the `given` symbols are known numbers."""
+    def analyse(
+        self,
+        function: Function,
+        given: Mapping[Symbol, int] | None = None,
+        handed: Sequence[Value] = (),
+        summary_of: Callable[[Op], Summary | None] | None = None,
+    ) -> Memory:
+        """A fresh analysis, in which the `given` symbols are numbers and `handed` values roots."""
+        summary_of = summary_of or partial(self._summary_of, function)
+        return Memory(self.snapshot, function, self.structured_ops, summary_of, given, handed)
 
-        def summary_of(call: Op) -> Summary | None:
-            callee = self.earlier_callee(function, call)
-            return self._summaries.get(callee) if callee else None
-
-        return Memory(self.snapshot, function, self.structured_ops, summary_of, given)
+    def _summary_of(self, caller: Function, call: Op) -> Summary | None:
+        if callee := self.earlier_callee(caller, call):
+            return self._summaries.get(callee)
+        declared = declared_function(call.attribute("callee").value)
+        return _as_declared(call, declared) if declared and not self.callee(caller, call) else None
 
     def changed(self, function: Function) -> None:
         """Drop what is known of a function. Its summary stays true under every rewrite."""
         function.renumber()
         self._memories.pop(function, None)
         self.peaks.pop(function, None)
+
+    def summarise_again(self, function: Function) -> None:
+        """Note a new signature. Its callers must have been changed to match."""
+        self._summaries[function] = _summarise(self.memory(function))
 
     def added_workspace(self, function: Function) -> None:
         """Note a new last argument, which the function reads and writes."""
@@ -79,19 +91,22 @@ class Program(CallGraph):
     def may_need_alignment(self, function: Function, op: Op) -> bool:
         """Whether an op may count on more alignment than its elements have, as `malloc` gives."""
         if op.kind is Kind.CALL:
-            return self.callee(function, op) in self._need_alignment
+            callee = self.callee(function, op)
+            return callee is None or callee in self._need_alignment
         return _claims_alignment(op)
 
     @cached_property
     def _need_alignment(self) -> set[Function]:
         found: set[Function] = set()
         for function in self.functions:
+            ops = [op for op in function.ops if not op.erased]
             if (
                 any(
                     function.argument_has(value.index, "llvm.align") for value in function.arguments
                 )
-                or any(_claims_alignment(op) for op in function.ops if not op.erased)
+                or any(map(_claims_alignment, ops))
                 or not found.isdisjoint(self.called[function])
+                or any(op.kind is Kind.CALL and not self.callee(function, op) for op in ops)
             ):
                 found.add(function)
         return found
@@ -134,10 +149,15 @@ def _summarise(memory: Memory) -> Summary:
     count = len(function.op.attribute("function_type").value.results)
     aliases: list[dict[int, None]] = [{} for _ in range(count)]
     origins: list[Origin | None] = [None] * count
+    fresh = set(range(count))
     for block in function.op.regions[0]:
         if block.terminator.kind is not Kind.RETURN:
             continue
+        returned = [memory.roots.get(value, ()) for value in block.terminator.operands]
+        times = Counter(buffer for roots in returned for buffer in roots)
         for index, value in enumerate(block.terminator.operands):
+            if not all(b.is_fresh and not b.escape and times[b] == 1 for b in returned[index]):
+                fresh.discard(index)
             for buffer in memory.roots.get(value, ()):
                 if buffer.origin is Origin.ARGUMENT:
                     aliases[index][buffer.value.index] = None
@@ -145,6 +165,20 @@ def _summarise(memory: Memory) -> Summary:
                     origins[index] = origins[index] or Origin.HEAP
                 else:
                     origins[index] = Origin.UNKNOWN
+    aliased = tuple(map(tuple, aliases))
     return Summary(
-        tuple(uses), tuple(map(tuple, aliases)), tuple(origins), fence, memory.synchronises
+        tuple(uses), aliased, tuple(origins), frozenset(fresh), fence, memory.synchronises
     )
+
+
+def _as_declared(call: Op, declared: DeclaredFunction) -> Summary:
+    semantics, numbers = declared.semantics, range(len(call.results))
+    uses = tuple(semantics.uses.get(index, semantics.use) for index in range(len(call.operands)))
+    aliases = tuple(
+        tuple(index for index in semantics.aliases.get(n, ()) if index < len(uses)) for n in numbers
+    )
+    fresh = frozenset(n for n in declared.allocates if n in numbers)
+    origins = tuple(
+        Origin.HEAP if n in fresh else None if aliases[n] else Origin.UNKNOWN for n in numbers
+    )
+    return Summary(uses, aliases, origins, fresh, semantics.fence, synchronises=False)

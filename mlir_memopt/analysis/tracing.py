@@ -1,7 +1,7 @@
 """Traces every memref value of a function to its roots, and files each use under them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -31,7 +31,9 @@ class Trace:
         scalars: Scalars,
         structured_ops: StructuredOps,
         summary_of: Callable[[Op], Summary | None],
+        handed: Sequence[Value] = (),
     ) -> None:
+        """The `handed` values are taken to be roots: see `analysis.handovers`."""
         self.buffers: list[Buffer] = []
         self.roots: dict[Value, tuple[Buffer, ...]] = {}
         self.bases: dict[Value, Value] = {}
@@ -51,6 +53,7 @@ class Trace:
         self._tiled_core: Op | None = None
 
         self._add_arguments(function.op, Origin.ARGUMENT)
+        self._handed = {value: self._add_root(value, Origin.HEAP) for value in handed}
         for op in function.ops:
             self._visit(op)
         self._spread()
@@ -77,7 +80,7 @@ class Trace:
                 self._add_results(op)
             if kind in _FORWARDING:
                 for source, target in forwarded(op):
-                    if source.memref:
+                    if source.memref and target not in self._handed:
                         self._edges[source].append(target)
             elif op.successors:
                 self._add_unknown_arguments(op.successors)
@@ -107,7 +110,7 @@ class Trace:
             if result.memref is None:
                 continue
             if op.kind in _ORIGINS:
-                self._add_root(result, _ORIGINS[op.kind])
+                self._add_root(result, _ORIGINS[op.kind]).is_fresh = op.name == "memref.alloc"
             elif op.kind is Kind.GLOBAL:
                 self._add_global(op)
             elif result.index in op.semantics.aliases:
@@ -143,7 +146,7 @@ class Trace:
                 for index in summary.aliases[result.index]:
                     self._edges[op.operands[index]].append(result)
                 if origin := summary.results[result.index]:
-                    self._add_root(result, origin)
+                    self._add_root(result, origin).is_fresh = result.index in summary.fresh
             elif result.memref:
                 self._add_unknown(result, op)
 

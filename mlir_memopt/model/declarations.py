@@ -1,9 +1,9 @@
-"""Lets users say what the ops of their own dialects do to memory."""
+"""Lets users say what their own ops and external functions do to memory."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model import semantics
@@ -16,9 +16,16 @@ _OPERAND_LISTS = {
     "frees": semantics.FREE,
     "inspects": semantics.SHAPE,
 }
-_KEYS = (*_OPERAND_LISTS, "aliases", "side_effects")
+_KEYS = (*_OPERAND_LISTS, "aliases", "allocates", "side_effects")
+
+
+class DeclaredFunction(NamedTuple):
+    semantics: Semantics
+    allocates: tuple[int, ...]
+
 
 _declared: set[str] = set()
+_functions: dict[str, DeclaredFunction] = {}
 
 
 def declare_op(
@@ -30,17 +37,26 @@ def declare_op(
     frees: Sequence[int] = (),
     inspects: Sequence[int] = (),
     aliases: Mapping[int, Sequence[int]] | None = None,
+    allocates: Sequence[int] = (),
     side_effects: bool = False,
 ) -> None:
     """Declare, for this process, how an op uses its memref operands, by operand number.
+
+    A name such as `@blur` stands for the calls to an external function. Only that can list the
+    results that it `allocates`, which its caller then frees.
 
     `writes` may change any element and `overwrites` sets every one. `inspects` only looks at
     sizes. `aliases` maps a result to the operands that it may be a view of. `side_effects` means
     input, output or use of memory that is no operand. A memref operand that is listed nowhere
     is still taken to escape. Raises `MemoptError`.
     """
-    if "." not in name:
-        raise MemoptError(f"'{name}' is not the full name of an op, such as 'dialect.op'")
+    is_function = name.startswith("@")
+    if "." not in name and not is_function:
+        raise MemoptError(
+            f"'{name}' is not the full name of an op, such as 'dialect.op', or a '@function'"
+        )
+    if (made := _numbers(name, "allocates", allocates)) and not is_function:
+        raise MemoptError(f"'{name}' is no '@function', so it cannot have 'allocates'")
     if name not in _declared and semantics.semantics_of(name) is not semantics.UNKNOWN:
         raise MemoptError(f"the meaning of '{name}' is built in, and cannot be declared")
     aliased = {
@@ -52,8 +68,18 @@ def declare_op(
     for operands, (key, use) in zip(lists, _OPERAND_LISTS.items(), strict=True):
         for operand in _numbers(name, key, operands):
             uses[operand] = uses.get(operand, 0) | use
-    _declared.add(name)
-    semantics.TABLE[name] = Semantics(Kind.ACCESS, semantics.ANYTHING, uses, aliased, side_effects)
+    if both := aliased.keys() & made:
+        raise MemoptError(f"result {min(both)} of '{name}' is in both 'aliases' and 'allocates'")
+    meaning = Semantics(Kind.ACCESS, semantics.ANYTHING, uses, aliased, side_effects)
+    if is_function:
+        _functions[name[1:]] = DeclaredFunction(meaning, made)
+    else:
+        _declared.add(name)
+        semantics.TABLE[name] = meaning
+
+
+def declared_function(symbol: str) -> DeclaredFunction | None:
+    return _functions.get(symbol)
 
 
 def is_declared(name: str) -> bool:
@@ -82,8 +108,8 @@ def load_declarations(path: Path) -> None:
 
 
 def _declare_table(name: str, table: Any) -> None:
-    if "." not in name or not isinstance(table, dict):
-        raise MemoptError('name each op in full and in quotes, as ["dialect.op"]')
+    if not ("." in name or name.startswith("@")) or not isinstance(table, dict):
+        raise MemoptError('name each op in full and in quotes, as ["dialect.op"] or ["@function"]')
     for key in table:
         if key not in _KEYS:
             raise MemoptError(f"'{name}' has '{key}'; the keys are {', '.join(_KEYS)}")

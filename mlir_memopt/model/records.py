@@ -111,6 +111,12 @@ class Op:
         attributes = self.handle.attributes
         return attributes[name] if name in attributes else None  # noqa: SIM401
 
+    @property
+    def attributes(self) -> dict[str, Handle]:
+        """A copy of all its attributes."""
+        attributes = self.handle.attributes
+        return {(named := attributes[i]).name: named.attr for i in range(len(attributes))}
+
     def contains(self, other: "Op") -> bool:
         return self.start <= other.start <= self.end
 

@@ -40,6 +40,13 @@ class Session:
         """Forget the snapshot: something else has changed the IR."""
         self._program = None
 
+    def reanalyse(self) -> None:
+        """Keep the snapshot, but forget the calls and summaries: edits have crossed functions."""
+        program = self.program
+        snapshot = program.snapshot
+        snapshot.functions[:] = [each for each in snapshot.functions if not each.op.erased]
+        self._program = type(program)(self.operation, snapshot)
+
     @contextmanager
     def on_clone(self) -> Iterator["Session"]:
         """A silent session, already `working`, on a copy that is thrown away."""

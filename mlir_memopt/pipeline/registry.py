@@ -13,6 +13,7 @@ BUILT_IN = {
     "memopt-atomic-mutex": f"{_TRANSFORMS}.atomics.atomic_mutex:AtomicMutex",
     "memopt-elide-copies": f"{_TRANSFORMS}.moves.elide_copies:ElideCopies",
     "memopt-fold-views": f"{_TRANSFORMS}.moves.fold_views:FoldViews",
+    "memopt-inline": f"{_TRANSFORMS}.calls.inline:Inline",
     "memopt-inplace": f"{_TRANSFORMS}.inplace:InPlace",
     "memopt-pipeline": f"{_TRANSFORMS}.optimize.optimize:Optimize",
     "memopt-plan": f"{_TRANSFORMS}.arena.plan:Plan",
@@ -21,6 +22,7 @@ BUILT_IN = {
     "memopt-slice": f"{_TRANSFORMS}.slice.slice:Slice",
     "memopt-split-lifetimes": f"{_TRANSFORMS}.split_lifetimes.split_lifetimes:SplitLifetimes",
     "memopt-thread-shape": f"{_TRANSFORMS}.thread_shape.thread_shape:ThreadShape",
+    "memopt-unpin": f"{_TRANSFORMS}.unpin.unpin:Unpin",
     "memopt-usage": "mlir_memopt.report.usage_pass:Usage",
 }
 

@@ -81,6 +81,9 @@ class Builder:
         if buffer.type.space in self.editor.snapshot.freed_spaces:
             self.op("memref.dealloc", [buffer])
 
+    def cast(self, value: Value, type: MemRef) -> Value:
+        return value if value.type is type else self.op("memref.cast", [value], type.handle).result
+
     def byte_view(self, storage: Value, offset: Size, like: Value, sizes: Sequence[Value]) -> Value:
         """Bytes of `storage` with the type of `like`, whose dynamic sizes are `sizes`."""
         operands = [storage, self.index(offset), *sizes]

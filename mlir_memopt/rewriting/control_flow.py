@@ -1,6 +1,6 @@
 """Builds ops with regions, and takes them apart."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.model.records import Block, Op, Value
@@ -59,11 +59,44 @@ def when(builder: Builder, condition: Value) -> Builder:
     return add_block(builder.editor, branch, [], "scf.yield")
 
 
-def inline(editor: Editor, scope: Op) -> None:
-    """Replace an op that runs its one block once by the ops of that block."""
-    *body, end = scope.body.ops
+def inline(editor: Editor, scope: Op, block: Block | None = None) -> None:
+    """Replace an op by the ops of the block that it runs once: `block`, or its first."""
+    *body, end = (block or scope.body).ops
     for op in body:
         editor.move(op, before=scope)
     for result, value in zip(scope.results, end.operands, strict=True):
         editor.replace_uses(result, value)
     editor.erase(scope)
+
+
+def drop_forwarded(
+    editor: Editor, op: Op, operands: Collection[tuple[Op, int]], targets: Collection[Value]
+) -> None:
+    """Rebuild a loop or a branch without some of the values that it forwards.
+
+    `operands` belong to it and its terminators. `targets` are unused results and block arguments.
+    """
+
+    def rebuilt(old: Op, results: Sequence[Value]) -> Op:
+        kept = [value for index, value in enumerate(old.operands) if (old, index) not in operands]
+        attributes = old.attributes
+        if old.name == "affine.for":
+            *bounds, _ = attributes["operandSegmentSizes"]
+            attributes["operandSegmentSizes"] = Builder(editor, old).segments(*bounds, len(results))
+        types = [result.handle.type for result in results]
+        return editor.create(
+            old.name, kept, types, attributes, before=old, origin=old, regions=len(old.regions)
+        )
+
+    blocks = [block for region in op.regions for block in region]
+    for end in (block.terminator for block in blocks):
+        rebuilt(end, ())
+        editor.erase(end)
+    results = [result for result in op.results if result not in targets]
+    new = rebuilt(op, results)
+    editor.move_regions(op, new)
+    for result, replacement in zip(results, new.results, strict=True):
+        editor.replace_uses(result, replacement)
+    editor.erase(op)
+    for block in blocks:
+        editor.erase_arguments(block, targets)

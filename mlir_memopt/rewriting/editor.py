@@ -1,6 +1,6 @@
 """Creates, moves and erases ops in the live IR and in its snapshot at once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from mlir_memopt.bindings import Handle
@@ -116,6 +116,26 @@ class Editor:
         handle = block.handle.add_argument(type, block.parent.handle.location)
         self.edits += 1
         return self.snapshot.record_argument(block, handle)
+
+    def erase_arguments(self, block: Block, unused: Collection[Value]) -> None:
+        for argument in reversed(block.arguments):
+            if argument in unused:
+                assert not argument.is_used
+                block.handle.erase_argument(argument.index)
+        block.arguments = [argument for argument in block.arguments if argument not in unused]
+        for index, argument in enumerate(block.arguments):
+            argument.index = index
+        self.edits += 1
+
+    def move_regions(self, source: Op, target: Op) -> None:
+        """Give the blocks of `source` to `target`, whose regions are empty."""
+        for index, region in enumerate(source.regions):
+            for block in region:
+                block.handle.append_to(target.handle.regions[index])
+                block.handle = target.handle.regions[index].blocks[-1]
+                block.parent = target
+        source.regions, target.regions = (), source.regions
+        self.edits += 1
 
     def sweep(self) -> None:
         """Erase the views and allocations that lost their last use to an edit."""

@@ -80,11 +80,17 @@ class Rewriter:
         self.resolve_size(access.op)
         type = None if access.takes_any_layout else access.value.type
         view = self.view(root, layout, access.op, type)
+        self.set_accessed(access, view)
+        return view
+
+    def set_accessed(self, access: Access, view: Value) -> None:
         if access.structured:
             self.set_structured_operand(access.structured, access.operand, view)
         else:
             self.editor.set_operand(access.op, access.operand, view)
-        return view
+
+    def copy(self, source: Value, target: Value, before: Op) -> None:
+        self._copies[self.builder(before).op("memref.copy", [source, target])] = None
 
     def clone_structured(self, structured: StructuredOp, before: Op) -> StructuredOp:
         op, structured_ops = (

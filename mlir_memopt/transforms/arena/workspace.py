@@ -8,6 +8,7 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.rewriting.functions import add_parameter, extend_call
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.rewriting.storage import arena_mark
 from mlir_memopt.usage.slots import WORKSPACE
@@ -47,15 +48,9 @@ def supply_callees(rewriter: Rewriter) -> None:
         builder, wanted = rewriter.builder(call), callee.arguments[-1].type
         sizes = [callee.op.attribute(_SIZE).value]
         buffer = builder.alloc(wanted, sizes, callee.op.attribute(_ALIGNMENT).value)
-        attributes = {name: call.attribute(name) for name in call.handle.attributes}
-        if "arg_attrs" in attributes:
-            attributes["arg_attrs"] += [builder.ir.DictAttr.get({})]
-        types = [result.handle.type for result in call.results]
-        supplied = builder.op("func.call", [*call.operands, buffer], *types, **attributes)
-        for old, new in zip(call.results, supplied.results, strict=True):
-            editor.replace_uses(old, new)
-        builder.dealloc(buffer)
-        editor.erase(call)
+        following = extend_call(editor, call, [buffer]).next
+        assert following is not None
+        rewriter.builder(following, buffer.op).dealloc(buffer)
 
 
 def provide(rewriter: Rewriter, home: Home, size: int, alignment: int, lower_bound: int) -> Value:
@@ -77,7 +72,7 @@ def provide(rewriter: Rewriter, home: Home, size: int, alignment: int, lower_bou
         _add_symbol(rewriter, "memref.global", name, attributes)
         return builder.op("memref.get_global", [], type, name=ir.FlatSymbolRefAttr.get(name)).result
 
-    _add_to_signature(ir, function, type, {WORKSPACE: ir.UnitAttr.get(), ARENA: mark})
+    argument = add_parameter(rewriter.editor, type, {WORKSPACE: ir.UnitAttr.get(), ARENA: mark})
     for key, number in ((_SIZE, size), (_ALIGNMENT, alignment)):
         function.op.handle.attributes[key] = builder.integer(number)
         if function.is_public:
@@ -85,18 +80,7 @@ def provide(rewriter: Rewriter, home: Home, size: int, alignment: int, lower_bou
                 rewriter, key.replace("memopt.", f"{function.name}_"), builder.integer(number)
             )
     rewriter.program.added_workspace(function)
-    return rewriter.editor.add_argument(function.entry, type)
-
-
-def _add_to_signature(
-    ir: Handle, function: Function, type: Handle, marks: dict[str, Handle]
-) -> None:
-    op = function.op
-    signature = op.attribute("function_type").value
-    earlier = op.attribute("arg_attrs") or [ir.DictAttr.get({})] * len(signature.inputs)
-    op.handle.attributes["arg_attrs"] = ir.ArrayAttr.get([*earlier, ir.DictAttr.get(marks)])
-    extended = ir.FunctionType.get([*signature.inputs, type], signature.results)
-    op.handle.attributes["function_type"] = ir.TypeAttr.get(extended)
+    return argument
 
 
 def _add_query(rewriter: Rewriter, name: str, answer: Handle) -> None:

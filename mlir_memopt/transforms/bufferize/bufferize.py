@@ -1,6 +1,6 @@
 """Turns tensor programs into memref ones, with upstream's passes."""
 
-from mlir_memopt.bindings import BUFFERIZATION_PASSES, OWNERSHIP_PASS, Handle, bindings_of
+from mlir_memopt.bindings import BUFFERIZATION_PASSES, Handle, bindings_of
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.declarations import is_declared
 from mlir_memopt.model.locations import read_location
@@ -9,7 +9,7 @@ from mlir_memopt.model.semantics import ATOMIC_REGION
 from mlir_memopt.model.snapshot import Snapshot
 from mlir_memopt.model.types import is_tensor
 from mlir_memopt.passes.session import Session
-from mlir_memopt.transforms.bufferize import deallocation
+from mlir_memopt.transforms.bufferize.deallocation import Contents, deallocate, passes_memrefs_on
 from mlir_memopt.transforms.bufferize.donation import copy_donated_tensors
 from mlir_memopt.transforms.bufferize.front_ends import lower_front_end_ops
 from mlir_memopt.transforms.bufferize.native import outer_ops, run_native
@@ -20,14 +20,13 @@ _TENSOR_SOURCES = (
     "bufferization.alloc_tensor",
     "tosa.const",
 )
-_MEMORY_OPS = ("memref.", "scf.execute_region")
+_MEMORY_OPS = ("memref.", "gpu.", "bufferization.to_buffer", "scf.execute_region")
 
 
 def bufferize(session: Session, *, frees_follow: bool = False) -> None:
     """Bufferize and add deallocs, if the operation has tensors.
 
-    With `frees_follow` the caller goes on to rewrite, and frees managed buffers. Upstream's
-    deallocation, which is quadratic, then runs only if there are others.
+    With `frees_follow` the caller goes on to rewrite, and frees managed buffers.
     """
     if not _has_tensors(session):
         return
@@ -39,41 +38,27 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
     lower_front_end_ops(root, session.emit)
     if frees_follow:
         copy_donated_tensors(outer_ops(root))
-    bufferized = _prepare_mixed(session, frees_follow) if _has_memory_ops(session) else set()
+    contents = _prepare_mixed(session, frees_follow) if _has_memory_ops(session) else Contents()
     _run(session, BUFFERIZATION_PASSES)
-    with session.working():
-        memories = [session.program.memory(function) for function in session.program.functions]
-        if frees_follow and all(map(deallocation.is_self_contained, memories)):
-            return
-        is_mixed = any(map(deallocation.has_frees, memories))
-        chosen = deallocation.choose_beside_frees(session, bufferized) if is_mixed else memories
-    for memory in chosen:
-        deallocation.refuse_crossing_blocks(memory.function)
-        if frees_follow:
-            deallocation.refuse_running_tasks(memory)
-    bindings = bindings_of(session.operation)
-    if not is_mixed:
-        _run(session, bindings.deallocation_passes)
-    elif chosen:
-        for memory in chosen:
-            _run(session, OWNERSHIP_PASS, memory.function.op.handle)
-        _run(session, bindings.lowering_of_frees)
+    deallocate(session, contents, frees_follow)
 
 
-def _prepare_mixed(session: Session, is_rewritten: bool) -> set[str]:
-    """Shield atomic regions from upstream's passes. Returns the functions that have tensors."""
+def _prepare_mixed(session: Session, is_rewritten: bool) -> Contents:
+    """Shield atomic regions from upstream's passes, and note what each function deals in."""
     with session.working():
-        snapshot, names = session.program.snapshot, set()
+        snapshot, contents = session.program.snapshot, Contents()
         for function in snapshot.functions:
             for op in function.ops:
                 if _any_tensor(snapshot, *op.operands, *op.results):
-                    names.add(function.name)
+                    contents.with_tensors.add(function.name)
+                if passes_memrefs_on(op):
+                    contents.with_memrefs.add(function.name)
                 if op.semantics is ATOMIC_REGION and is_rewritten:
                     if _any_tensor(snapshot, *op.results):
                         message = "cannot bufferize an atomic region that yields a tensor"
                         raise MemoptError(message, read_location(op.handle.location))
                     op.handle.attributes["no_inline"] = snapshot.ir.UnitAttr.get()
-    return names
+    return contents
 
 
 def _any_tensor(snapshot: Snapshot, *values: Value) -> bool:
@@ -95,16 +80,22 @@ def _has_tensors(session: Session) -> bool:
 
 
 def _has_memory_ops(session: Session) -> bool:
-    """Whether there may be frees or atomic regions. Exported models then need no snapshot."""
-    advance = bindings_of(session.operation).ir.WalkResult.ADVANCE
+    """Whether there may be memrefs or atomic regions. Exported models then need no snapshot."""
+    ir = bindings_of(session.operation).ir
+    advance, signatures = ir.WalkResult.ADVANCE, []
     names: set[str] = set()
 
     def visit(op: Handle) -> Handle:
-        names.add(op.name)
+        names.add(name := op.name)
+        if name == "func.func":
+            signatures.append(op.attributes["function_type"].value)
         return advance
 
     session.operation.walk(visit)
-    return any(name.startswith(_MEMORY_OPS) or is_declared(name) for name in names)
+    types = (type for each in signatures for type in (*each.inputs, *each.results))
+    return any(name.startswith(_MEMORY_OPS) or is_declared(name) for name in names) or any(
+        isinstance(type, ir.MemRefType | ir.UnrankedMemRefType) for type in types
+    )
 
 
 def _has_tensor_signature(root: Handle) -> bool:
@@ -121,6 +112,6 @@ def _has_tensor_signature(root: Handle) -> bool:
     return any(is_tensor(ir, t) for each in signatures for t in (*each.inputs, *each.results))
 
 
-def _run(session: Session, pipeline: str, function: Handle = None) -> None:
+def _run(session: Session, pipeline: str) -> None:
     session.invalidate()
-    run_native(session.operation if function is None else function, pipeline, session.emit)
+    run_native(session.operation, pipeline, session.emit)

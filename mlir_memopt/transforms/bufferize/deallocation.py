@@ -1,21 +1,93 @@
-"""Decides which bufferized functions upstream's deallocation may see, and words why not."""
+"""Gives bufferized functions their frees: our own where we can, and else upstream's."""
 
 from collections.abc import Collection
+from dataclasses import dataclass, field
 
-from mlir_memopt.analysis.buffers import Origin
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.program import Program
+from mlir_memopt.bindings import OWNERSHIP_PASSES, bindings_of
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Block, Function, Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.passes.session import Session
+from mlir_memopt.transforms.bufferize.native import run_native
+from mlir_memopt.transforms.bufferize.static_frees import free_statically
+
+_PASSING_ON = (Kind.HEAP, Kind.CALL, Kind.LOOP, Kind.YIELD, Kind.RETURN)
 
 
-def has_frees(memory: Memory) -> bool:
+@dataclass(frozen=True)
+class Contents:
+    """The names of the functions that had tensors, or passed memrefs on, before bufferization."""
+
+    with_tensors: set[str] = field(default_factory=set)
+    with_memrefs: set[str] = field(default_factory=set)
+
+
+def passes_memrefs_on(op: Op) -> bool:
+    """A copy cannot stand in for such a memref, as it can for the buffer of a tensor."""
+    return op.kind in _PASSING_ON and any(value.memref for value in (*op.operands, *op.results))
+
+
+def deallocate(session: Session, contents: Contents, frees_follow: bool) -> None:
+    """Without `frees_follow` all is left to upstream, whose figures a report starts from."""
+    with session.working():
+        memories = [session.program.memory(function) for function in session.program.functions]
+        if frees_follow and all(map(_is_self_contained, memories)):
+            return
+        is_mixed = any(map(_has_frees, memories))
+        done = _free_statically(session.program, contents) if frees_follow else set()
+        if done:
+            session.reanalyse()
+        program = session.program
+        chosen = [program.memory(each) for each in program.functions if each not in done]
+        if is_mixed:
+            chosen = _choose_beside_frees(session, chosen, contents.with_tensors, done)
+    for memory in chosen:
+        _refuse_crossing_blocks(memory.function)
+        if frees_follow:
+            _refuse_running_tasks(memory)
+    if not chosen:
+        return
+    session.invalidate()
+    root, bindings = session.operation, bindings_of(session.operation)
+    if is_mixed or done:
+        for memory in chosen:
+            run_native(memory.function.op.handle, OWNERSHIP_PASSES, session.emit)
+        run_native(root, bindings.lowering_of_frees, session.emit)
+    else:
+        run_native(root, bindings.deallocation_passes, session.emit)
+
+
+def _free_statically(program: Program, contents: Contents) -> set[Function]:
+    done: set[Function] = set()
+    for function in program.functions:
+        memory = program.memory(function)
+        if function.name in contents.with_memrefs or _has_frees(memory):
+            continue
+        if _owns_all_results(program, memory, done) and free_statically(program, function):
+            done.add(function)
+    return done
+
+
+def _owns_all_results(program: Program, memory: Memory, done: Collection[Function]) -> bool:
+    """Whether each call returns new buffers, as those that are `done` and external ones do."""
+    return all(
+        root.is_fresh and root.op is call
+        for call in memory.calls
+        if (callee := program.callee(memory.function, call))
+        if callee is not memory.function and callee not in done
+        for result in call.results
+        for root in memory.roots.get(result, ())
+    )
+
+
+def _has_frees(memory: Memory) -> bool:
     return any(buffer.frees for buffer in memory.buffers)
 
 
-def is_self_contained(memory: Memory) -> bool:
+def _is_self_contained(memory: Memory) -> bool:
     """Whether freeing its managed buffers is all that the function needs."""
     returns = (op for op in memory.function.ops if op.kind is Kind.RETURN)
     results = {memory.root(value) for op in returns for value in op.operands if value.memref}
@@ -23,36 +95,29 @@ def is_self_contained(memory: Memory) -> bool:
     return memory.heap == memory.managed and results <= set(memory.managed) and not takes_results
 
 
-def choose_beside_frees(session: Session, bufferized: Collection[str]) -> list[Memory]:
+def _choose_beside_frees(
+    session: Session, memories: list[Memory], bufferized: Collection[str], done: set[Function]
+) -> list[Memory]:
     """In a module that has frees already, the functions to which upstream can add them.
 
     It refuses a function with frees, and takes every result of a call to be the caller's to free.
     """
-    program = session.program
-    chosen: dict[Function, Memory] = {}
-    for function in (function for function in program.functions if function.name in bufferized):
-        memory = program.memory(function)
-        roots = (
-            root
-            for call in memory.calls
-            if (callee := program.callee(function, call))
-            if callee is not function and callee not in chosen
-            for result in call.results
-            for root in memory.roots.get(result, ())
-        )
-        are_fresh = all(root.origin is Origin.HEAP and root.op.kind is Kind.CALL for root in roots)
-        if are_fresh and not has_frees(memory):
-            chosen[function] = memory
-        elif not is_self_contained(memory):
+    chosen, done = [], set(done)
+    for memory in (memory for memory in memories if memory.function.name in bufferized):
+        function = memory.function
+        if _owns_all_results(session.program, memory, done) and not _has_frees(memory):
+            chosen.append(memory)
+            done.add(function)
+        elif not _is_self_contained(memory):
             message = (
                 f"buffers of @{function.name} may leak: upstream's deallocation cannot take "
                 "tensors beside memory that is managed by hand"
             )
             session.emit(Diagnostic("warning", message, read_location(function.op.handle.location)))
-    return list(chosen.values())
+    return chosen
 
 
-def refuse_running_tasks(memory: Memory) -> None:
+def _refuse_running_tasks(memory: Memory) -> None:
     for buffer in memory.heap:
         if buffer.escape and buffer.escape.kind is Kind.TASK:
             raise MemoptError(
@@ -62,7 +127,7 @@ def refuse_running_tasks(memory: Memory) -> None:
             )
 
 
-def refuse_crossing_blocks(function: Function) -> None:
+def _refuse_crossing_blocks(function: Function) -> None:
     """Upstream's deallocation aborts when it sorts the live memrefs of two blocks of a region."""
     first: dict[tuple[Op, bool], Block] = {}
     for op in function.ops:

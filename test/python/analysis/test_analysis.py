@@ -256,7 +256,8 @@ def test_roots_of_the_result_of_a_call(callee, expected):
     others = f"func.func @callee(%p: !v) -> !v {{ {callee} }}"
     with analysed("%0 = call @callee(%a) : (!v) -> !v", others) as memory:
         assert origins(memory, last_result(memory)) == expected
-        assert all(buffer.may_alias for buffer in memory.roots[last_result(memory)])
+        [root] = memory.roots[last_result(memory)]
+        assert root.is_fresh == (expected == ["heap"]) == (not root.may_alias)
 
 
 @pytest.mark.parametrize(

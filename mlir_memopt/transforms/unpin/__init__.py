@@ -1,0 +1,1 @@
+"""Turns buffers that the other passes would have to leave alone into plain allocations."""
