@@ -1,6 +1,6 @@
 """Which elements of its root a view shows, as an offset, sizes and strides."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeVar
@@ -226,9 +226,12 @@ def _goes_forward(factors: Sequence[Size], view: StridedLayout, root: StridedLay
 class StridedLayouts:
     """The layout of each view on its root: None where a view changes the type, or is a choice."""
 
-    def __init__(self, scalars: Scalars) -> None:
+    def __init__(
+        self, scalars: Scalars, roots: Mapping[Value, StridedLayout] | None = None
+    ) -> None:
+        """The given `roots` are taken to have those layouts, whatever their types say."""
         self._scalars = scalars
-        self._known: dict[Value, StridedLayout | None] = {}
+        self._known: dict[Value, StridedLayout | None] = dict(roots or {})
         self._roots: dict[Value, StridedLayout] = {}
 
     def of(self, value: Value) -> StridedLayout | None:

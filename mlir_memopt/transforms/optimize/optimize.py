@@ -12,6 +12,8 @@ from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.arena.plan import Plan
 from mlir_memopt.transforms.arena.workspace import supply_callees
 from mlir_memopt.transforms.bufferize.bufferize import bufferize
+from mlir_memopt.transforms.calls.destinations import take_destinations
+from mlir_memopt.transforms.calls.inline import MAX_INLINED_OPS, Inline
 from mlir_memopt.transforms.inplace import InPlace
 from mlir_memopt.transforms.moves.elide_copies import ElideCopies
 from mlir_memopt.transforms.moves.fold_views import FoldViews
@@ -19,6 +21,7 @@ from mlir_memopt.transforms.rematerialize.rematerialize import Rematerialize
 from mlir_memopt.transforms.schedule import Schedule
 from mlir_memopt.transforms.slice.slice import MIN_SLICE_BYTES, Slice
 from mlir_memopt.transforms.split_lifetimes.split_lifetimes import SplitLifetimes, split_contents
+from mlir_memopt.transforms.unpin.unpin import Unpin
 from mlir_memopt.units import parse_bytes
 
 _ALL_OUT = 100.0
@@ -34,9 +37,11 @@ class Optimize(Plan):
     budget: int | None = option(None, "restructure just enough to fit, or fail", parse_bytes)
     restructure: bool = option(True, "false leaves only the reuse of buffers")
     min_slice_bytes: int = option(MIN_SLICE_BYTES, "the least size of a slice", parse_bytes)
+    max_inlined_ops: int = option(MAX_INLINED_OPS, "how many ops inlining may add; 0 turns it off")
 
     def apply(self, session: Session) -> None:
         bufferize(session, frees_follow=True)
+        Inline(self.max_inlined_ops, self.remarks).apply(session)
         steps = self._default_steps() if self.budget is None else self._fit(session, self.budget)
         self._run(session, steps, Remarks(session, self.name, self.remarks))
 
@@ -88,10 +93,12 @@ class Optimize(Plan):
             for function in session.program.functions:
                 rewriter = Rewriter(session.program, function)
                 supply_callees(rewriter)  # So that the passes see what a call needs.
+                Unpin().rewrite(rewriter, remarks.of(Unpin.name))
                 limits = peaks_as_written(session.program, rewriter.refresh())
                 if self.budget is not None:
                     limits.estimates[Scale(is_padded=True)] = self.budget
                 split_contents(rewriter, remarks.of(SplitLifetimes.name))
                 for step in steps:
                     step.rewrite(rewriter, remarks.of(step.name))
+                take_destinations(rewriter, remarks, at_any_peak=self.arena != "heap")
                 self.pack(rewriter, remarks.of(Plan.name), limits)

@@ -20,14 +20,16 @@ from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.handovers import Handover, Handovers, Source, find_handovers, targets_of
 from mlir_memopt.analysis.lifetimes import step_of
 from mlir_memopt.analysis.loops import trip_count
-from mlir_memopt.cost.live_bytes import Change, LiveBytes
+from mlir_memopt.cost.live_bytes import Change, LiveBytes, peaks_as_written
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.refusal import Refusal, unprofitable
-from mlir_memopt.model.semantics import WRITE
+from mlir_memopt.model.semantics import WRITE, Kind
 from mlir_memopt.model.sizes import Size, symbols_of
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.control_flow import drop_forwarded
 from mlir_memopt.rewriting.rewriter import Rewriter
+
+_RISING = (Kind.HEAP, Kind.CALL)
 
 
 @dataclass(eq=False)
@@ -51,7 +53,7 @@ def hoist_carried(rewriter: Rewriter, remarks: Remarks) -> None:
     if not (found := find_handovers(function)):
         return
     handovers = Handovers(program.analyse(function, handed=targets_of(found)), found)
-    as_written = LiveBytes(program, handovers.memory).peaks_as_written()
+    as_written = peaks_as_written(program, handovers.memory)
     live, plans = LiveBytes(program, handovers.memory, as_written), []
     for group in groups_of(handovers):
         try:
@@ -109,8 +111,9 @@ class _Plan:
         self.stored_in: dict[Value, _Storage] = {}
         self.copies: dict[Op, list[tuple[_Storage, _Storage]]] = defaultdict(list)
         """For a terminator, each source and target of a copy that goes before it."""
-        self.gaps: list[Change] = []
-        """Where a storage will be held while none of the buffers that it replaces was."""
+        self._held_on: dict[Buffer, Change] = {}
+        """For a block argument, where its storage will be held after its free."""
+        self._held_early: list[Change] = []
         self.frees: list[Op] = []
         """Those of block arguments, which must go."""
         self._known_sizes: dict[Size, Size] = {}
@@ -126,6 +129,18 @@ class _Plan:
         for end, copies in self.copies.items():
             copies[:] = _in_safe_order(end, copies)
 
+    @property
+    def gaps(self) -> list[Change]:
+        """Where a storage will be held in place of nothing, if that can raise the peak."""
+        ops = self.memory.function.ops
+
+        def within(gap: Change) -> list[Op]:
+            return ops[gap.first : gap.last + 1]
+
+        late = (g for g in self._held_on.values() if any(op.kind in _RISING for op in within(g)))
+        early = (g for g in self._held_early if any(map(_may_free, within(g))))
+        return [*late, *early]
+
     def _assign(self, handover: Handover, storage: _Storage) -> None:
         for target in handover.targets:
             if target.type.shape is None:
@@ -134,9 +149,9 @@ class _Plan:
             sizes = zip(self.memory.scalars.shape(target), storage.sizes, strict=True)
             self._known_sizes |= {size: known for size, known in sizes if not isinstance(size, int)}
             if target.op is None:
-                self._take_argument(self.memory.roots[target][0], storage)
+                self._take_argument(self.memory.roots[target][0])
 
-    def _take_argument(self, argument: Buffer, storage: _Storage) -> None:
+    def _take_argument(self, argument: Buffer) -> None:
         if argument.escape:
             raise Refusal(f"it escapes through '{argument.escape.name}'", argument.escape)
         for free in argument.frees:
@@ -144,7 +159,7 @@ class _Plan:
                 raise Refusal("it is freed in a way that cannot be followed", free)
         self.frees += argument.frees
         if argument.frees:
-            self.gaps.append(Change(argument.frees[0].start, argument.home.end, storage.like))
+            self._held_on[argument] = Change(argument.frees[0].start, argument.home.end, argument)
 
     def _storage_of(self, source: Source) -> _Storage:
         buffer = _only_owner(self._handovers, source)
@@ -202,8 +217,8 @@ class _Plan:
             return
         argument = self.memory.roots[handover.targets[0]][0]
         if self._is_done_before(argument, new, source):
-            if argument.frees:  # The new buffer fills the rest of the gap.
-                self.gaps.append(Change(new.like.op.start, argument.home.end, new.like, -1))
+            if gap := self._held_on.get(argument):
+                self._held_on[argument] = gap._replace(last=new.like.op.start - 1)
             self._merge(new, old)
         else:
             self.copies[source.op].append((new, old))
@@ -231,7 +246,7 @@ class _Plan:
         storage = self.stored_in[handover.targets[0]]
         self._require_alike(made, storage)
         self._merge(made, storage)
-        self.gaps.append(Change(source.op.block.start, start.start - 1, made.like))
+        self._held_early.append(Change(source.op.block.start, start.start - 1, made.like))
 
     @staticmethod
     def _require_alike(left: _Storage, right: _Storage) -> None:
@@ -242,6 +257,10 @@ class _Plan:
     def _merge(guest: _Storage, host: _Storage) -> None:
         guest.is_guest = True
         host.guests.append(guest)
+
+
+def _may_free(op: Op) -> bool:
+    return op.kind is Kind.CALL or op.name == "memref.dealloc"
 
 
 def _in_safe_order(

@@ -52,8 +52,8 @@ def _compact(rewriter: Rewriter, buffer: Buffer, layout: StridedLayout) -> bool:
     order = sorted(range(len(layout.sizes)), key=lambda d: -as_int(layout.strides[d]))
     whole = dense(tuple(layout.sizes[d] for d in order))
     strides = tuple(whole.strides[order.index(d)] for d in range(len(order)))
-    layouts = StridedLayouts(memory.scalars)
-    layouts._known[buffer.value] = StridedLayout(0, layout.sizes, strides)
+    compact = StridedLayout(0, layout.sizes, strides)
+    layouts = StridedLayouts(memory.scalars, {buffer.value: compact})
     moved = {access: layouts.of(access.value) for access in buffer.accesses}
     if None in moved.values():
         return False

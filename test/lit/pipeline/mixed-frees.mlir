@@ -1,6 +1,6 @@
 // Tensor functions get their frees, whatever other functions do by hand.
 
-// RUN: memopt-opt %s --split-input-file --verify-diagnostics --memopt-pipeline | FileCheck %s
+// RUN: memopt-opt %s --split-input-file --verify-diagnostics --memopt-pipeline=max-inlined-ops=0 | FileCheck %s
 
 !t = tensor<8xf32>
 !v = memref<8xf32>
@@ -21,7 +21,7 @@ func.func private @same(%x: !v) -> !v {
 }
 
 // CHECK-LABEL: @identity
-// CHECK:       memref.alloc
+// CHECK:       memref.copy
 func.func private @identity(%x: !t) -> !t {
   return %x : !t
 }

@@ -11,6 +11,8 @@ _LONG_HALOS = [f"min-slice-bytes={size} max-work={work}" for size in (1, 64) for
 
 OPTIONS = {
     "memopt-split-lifetimes": [""],
+    "memopt-inline": ["", "", "max-inlined-ops=20"],
+    "memopt-unpin": [""],
     "memopt-elide-copies": [""],
     "memopt-inplace": [""],
     "memopt-alias": ["", "", "mismatched-types=false"],
@@ -22,6 +24,7 @@ OPTIONS = {
     "memopt-pipeline": [
         "",
         "restructure=false",
+        "max-inlined-ops=0",
         *_SLICES,
         *(f"budget={percent}% min-slice-bytes=1" for percent in (15, 30, 50, 80)),
     ],
@@ -32,6 +35,8 @@ PIPELINE = "memopt-pipeline"
 UPSTREAM = ("canonicalize", "cse")
 _SUITS = {
     "memopt-slice": {"hourglass", "replacement", "attention", "convolutions", "feed_forward"},
+    "memopt-inline": {"call"},
+    "memopt-unpin": {"generations", "ping_pong", "choose"},
     "memopt-schedule": {"rivals"},
     "memopt-rematerialize": {"detour", "skip_connection"},
 }
