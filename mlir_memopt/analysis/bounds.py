@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.buffers import Access, Buffer
 from mlir_memopt.analysis.intervals import (
     BOOLEAN,
     CMPF,
@@ -229,6 +229,21 @@ class Bounds:
         if value is None and core.regions and not writer.body.has_effects:
             value = core.body.terminator.operands[output - writer.body.inputs]
         return self._value(value, core, None) if value else None
+
+
+def enclosing_layout(memory: Memory, access: Access) -> StridedLayout | None:
+    """A layout with a static offset that shows all that the access may touch.
+
+    Most views stay within their operand, which so bounds one with run-time offsets.
+    """
+    value = access.value
+    while access.takes_any_layout and (layout := memory.layouts.of(value)):
+        if isinstance(layout.offset, int):
+            return layout
+        if value.op is None or value.op.name == "memref.reinterpret_cast":
+            break
+        value = value.op.operands[0]
+    return None
 
 
 def _name_of(op: Op) -> str | None:

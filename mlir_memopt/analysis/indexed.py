@@ -1,7 +1,7 @@
 """A structured op with the root buffer, the layout and the indexing map of each operand."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 from mlir_memopt.analysis.buffers import Access, Buffer
 from mlir_memopt.analysis.layouts import StridedLayout
@@ -13,6 +13,9 @@ from mlir_memopt.model.semantics import WRITE
 from mlir_memopt.model.sizes import Size, estimate, product
 
 _EDITABLE_BODIES = ("linalg.generic", "linalg.map", "linalg.reduce")
+
+Part: TypeAlias = dict[int, range]
+"""Some iterations of a structured op, by loop. The loops that are not named run whole."""
 
 
 class Indexing(NamedTuple):
@@ -31,6 +34,17 @@ class Indexing(NamedTuple):
             for form, size in zip(self.map, self.layout.sizes, strict=True)
         ]
         return offsets, sizes
+
+    def within(self, part: Part) -> StridedLayout:
+        """The view that the operand becomes if the op is to run just these iterations."""
+        offset, sizes, strides = self.layout.offset, [*self.layout.sizes], [*self.layout.strides]
+        last = [(len(part[i]) if i in part else n) - 1 for i, n in enumerate(self.extents)]
+        for d, form in enumerate(self.map):
+            for loop, factor in form.terms:
+                if loop in part:
+                    offset = offset + part[loop].start * factor * self.layout.strides[d]
+                    sizes[d], strides[d] = form.at(last) + 1, strides[d] * part[loop].step
+        return StridedLayout(offset, tuple(sizes), tuple(strides))
 
 
 class Operand(NamedTuple):
@@ -53,6 +67,17 @@ class IndexedOp:
         self.extents = operands[0].indexing.extents
         self.work = estimate(product(self.extents)) * structured.body.work
         self.outputs = [operand for operand in operands if operand.use & WRITE]
+
+    def can_run(self, part: Part) -> bool:
+        """Whether views can pick out the iterations. In `i + k`, none can step `i` alone."""
+        forms = [form for operand in self.operands for form in operand.indexing.map]
+        for loop, iterations in part.items():
+            tile = (self.structured.tiles or {}).get(loop)
+            if tile and len(iterations) % tile.size:
+                return False
+            if iterations.step != 1 and any(f.factor(loop) and f.sole_input != loop for f in forms):
+                return False
+        return True
 
     @classmethod
     def of(cls, op: Op, memory: Memory, by_op: Mapping[Op, Sequence[Access]]) -> Self | None:

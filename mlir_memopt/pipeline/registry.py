@@ -19,6 +19,7 @@ BUILT_IN = {
     "memopt-plan": f"{_TRANSFORMS}.arena.plan:Plan",
     "memopt-rematerialize": f"{_TRANSFORMS}.rematerialize.rematerialize:Rematerialize",
     "memopt-schedule": f"{_TRANSFORMS}.schedule:Schedule",
+    "memopt-shrink": f"{_TRANSFORMS}.shrink.shrink:Shrink",
     "memopt-slice": f"{_TRANSFORMS}.slice.slice:Slice",
     "memopt-split-lifetimes": f"{_TRANSFORMS}.split_lifetimes.split_lifetimes:SplitLifetimes",
     "memopt-thread-shape": f"{_TRANSFORMS}.thread_shape.thread_shape:ThreadShape",

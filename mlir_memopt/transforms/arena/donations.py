@@ -13,6 +13,7 @@ from heapq import nlargest
 from itertools import pairwise
 from operator import attrgetter
 
+from mlir_memopt.analysis.bounds import enclosing_layout
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin
 from mlir_memopt.analysis.donation import why_not_in_argument, why_not_overwritten
 from mlir_memopt.analysis.lifetimes import lifetime, step_of
@@ -112,14 +113,10 @@ def _occupants(memory: Memory, host: Buffer) -> Iterator[Occupant]:
 
 
 def _bytes_touched(memory: Memory, access: Access) -> tuple[int, int]:
-    """Most views stay within their operand, which bounds one with run-time offsets."""
-    value, width = access.value, access.buffer.type.element.bytes or 1
-    while access.takes_any_layout and (layout := memory.layouts.of(value)):
-        if isinstance(layout.offset, int) and isinstance(layout.last, int):
-            if 0 <= layout.offset <= layout.last < as_int(access.buffer.bytes or 0) // width:
-                return layout.offset * width, (layout.last + 1) * width
-            break
-        if value.op is None or value.op.name == "memref.reinterpret_cast":
-            break
-        value = value.op.operands[0]
-    return 0, as_int(access.buffer.bytes or 0)
+    size, width = as_int(access.buffer.bytes or 0), access.buffer.type.element.bytes or 1
+    layout = enclosing_layout(memory, access)
+    if layout and isinstance(layout.last, int):
+        start, stop = as_int(layout.offset) * width, (layout.last + 1) * width
+        if 0 <= start < stop <= size:
+            return start, stop
+    return 0, size

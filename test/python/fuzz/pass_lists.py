@@ -13,6 +13,7 @@ OPTIONS = {
     "memopt-split-lifetimes": [""],
     "memopt-inline": ["", "", "max-inlined-ops=20"],
     "memopt-unpin": [""],
+    "memopt-shrink": ["", "min-split-bytes=1"],
     "memopt-elide-copies": [""],
     "memopt-inplace": [""],
     "memopt-alias": ["", "", "mismatched-types=false"],
@@ -37,6 +38,7 @@ _SUITS = {
     "memopt-slice": {"hourglass", "replacement", "attention", "convolutions", "feed_forward"},
     "memopt-inline": {"call"},
     "memopt-unpin": {"generations", "ping_pong", "choose"},
+    "memopt-shrink": {"cropped", "difference", "excerpts"},
     "memopt-schedule": {"rivals"},
     "memopt-rematerialize": {"detour", "skip_connection"},
 }

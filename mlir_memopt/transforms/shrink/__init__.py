@@ -1,0 +1,1 @@
+"""Computes and stores only the regions of a buffer that are read."""

@@ -1,0 +1,26 @@
+// RUN: memopt-opt %s --memopt-pipeline | FileCheck %s
+
+// CHECK-LABEL: @small
+// CHECK:       memref.alloc() : memref<7xf32>
+func.func @small(%x: tensor<7xf32>) -> tensor<7xf32> {
+  %empty = tensor.empty() : tensor<7xf32>
+  %y = linalg.exp ins(%x : tensor<7xf32>) outs(%empty : tensor<7xf32>) -> tensor<7xf32>
+  return %y : tensor<7xf32>
+}
+
+// CHECK-LABEL: @large
+// CHECK:       memref.alloc() {alignment = 64
+func.func @large(%x: tensor<300000xf32>) -> tensor<300000xf32> {
+  %empty = tensor.empty() : tensor<300000xf32>
+  %y = linalg.exp ins(%x : tensor<300000xf32>) outs(%empty : tensor<300000xf32>) -> tensor<300000xf32>
+  return %y : tensor<300000xf32>
+}
+
+// CHECK-LABEL: @read_as_a_vector
+// CHECK:       memref.alloc() {alignment = 64
+func.func @read_as_a_vector(%x: tensor<8xf32>, %pad: f32, %at: index) -> vector<8xf32> {
+  %empty = tensor.empty() : tensor<8xf32>
+  %y = linalg.exp ins(%x : tensor<8xf32>) outs(%empty : tensor<8xf32>) -> tensor<8xf32>
+  %v = vector.transfer_read %y[%at], %pad : tensor<8xf32>, vector<8xf32>
+  return %v : vector<8xf32>
+}
