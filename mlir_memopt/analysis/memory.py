@@ -9,6 +9,7 @@ from mlir_memopt.analysis.layouts import StridedLayout, StridedLayouts
 from mlir_memopt.analysis.ownership import classify, find_shared, match_releases
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.analysis.structured import StructuredOp, StructuredOps
+from mlir_memopt.analysis.symbol_ranges import SymbolRanges
 from mlir_memopt.analysis.tracing import Trace
 from mlir_memopt.model.gpu import runs_on_gpu
 from mlir_memopt.model.records import Function, Op, Value
@@ -72,6 +73,10 @@ class Memory:
         match_releases(self.heap)
         self.managed = [buffer for buffer in self.heap if buffer.pinned is None]
         """The allocations whose lifetime is known and ours to change."""
+
+    @cached_property
+    def ranges(self) -> SymbolRanges:
+        return SymbolRanges(self.snapshot, self.scalars)
 
     def root(self, value: Value) -> Buffer | None:
         """The buffer that `value` refers to, if there is just one candidate."""

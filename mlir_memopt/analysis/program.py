@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any
 
 from mlir_memopt.analysis.buffers import DONATE, Origin, Summary
 from mlir_memopt.analysis.call_graph import CallGraph
@@ -14,7 +15,7 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.model.declarations import DeclaredFunction, declared_function, is_declared
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import ANYTHING, COVER, FREE, UPDATE, Kind
-from mlir_memopt.model.sizes import Symbol
+from mlir_memopt.model.sizes import Size, Symbol
 from mlir_memopt.model.snapshot import Snapshot
 from mlir_memopt.model.types import Element
 
@@ -28,8 +29,9 @@ class Program(CallGraph):
         self._memories: dict[Function, Memory] = {}
         self._summaries: dict[Function, Summary] = {}
         self._summarised = 0
-        self.peaks: dict[Function, dict[Hashable, int]] = defaultdict(dict)
-        """A cache that belongs to `cost.levels`."""
+        self.peaks: dict[Function, dict[Hashable, Size]] = defaultdict(dict)
+        self.peaks_on_entry: dict[Function, Any] = {}
+        """These two belong to `cost/`."""
 
     def memory(self, function: Function) -> Memory:
         if function not in self._memories:

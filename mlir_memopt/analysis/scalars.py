@@ -3,14 +3,19 @@
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from mlir_memopt.bindings import DYNAMIC, Handle
-from mlir_memopt.model.affine import evaluate_map
+from mlir_memopt.model.affine import as_division, evaluate_map
+from mlir_memopt.model.max_shapes import max_shape
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.sizes import (
+    NOMINAL_EXTENT,
+    Hinted,
     Size,
     Symbol,
     divide,
+    estimate,
     product,
     symbols_of,
     terms_of,
@@ -48,6 +53,24 @@ _SAME_SHAPE = (
 )
 
 
+class Definition(NamedTuple):
+    """An op whose result is no polynomial: a min, max, select, floordiv, ceildiv or rem."""
+
+    function: str
+    operands: list[Size]
+    is_signed: bool = True
+    """If not, it is that function only where no operand is negative."""
+
+    @property
+    def typical(self) -> int:
+        numbers = [number for size in self.operands if (number := estimate(size)) > 0]
+        if len(numbers) < (2 if self.function.endswith(("div", "rem")) else 1):
+            return NOMINAL_EXTENT
+        if self.function.endswith("div"):
+            return -(-numbers[0] // numbers[1])
+        return max(numbers) if self.function in ("max", "select") else min(numbers)
+
+
 class Scalars:
     """Evaluates lazily. What cannot be expressed in other values becomes a symbol of its own."""
 
@@ -71,7 +94,43 @@ class Scalars:
         return self._values[value]
 
     def symbol(self, symbol: Symbol) -> Size:
-        return self._given.get(symbol, variable(symbol))
+        if symbol in self._given:
+            return self._given[symbol]
+        op, typical = self._snapshot.values[symbol.value_id].op, self.stated_bound(symbol)
+        if op and symbol.field == "scalar" and self._depth < _MAX_DEPTH:
+            self._depth += 1
+            typical = definition.typical if (definition := self.definition(op)) else None
+            self._depth -= 1
+        return variable(Hinted.of(symbol, typical) if typical else symbol)
+
+    def stated_bound(self, symbol: Symbol) -> int | None:
+        """What `memopt.max_shape` allows a size or an index that the function is given."""
+        value = self._snapshot.values[symbol.value_id]
+        owner = value.home.parent
+        if value.op or owner.name != "func.func" or value.home is not owner.body:
+            return None
+        shape = max_shape(owner.handle, value.index) if symbol.field in ("size", "scalar") else None
+        return shape[symbol.dimension] if shape else None
+
+    def definition(self, op: Op) -> Definition | None:
+        if len(op.results) != 1 or self._width(op.result) != 64:
+            return None
+        if op.name == "arith.select":
+            return Definition("select", [self.value(side) for side in op.operands[1:]])
+        if op.name in ("affine.min", "affine.max"):
+            results = self.apply(op.attribute("map"), op.operands)
+            return Definition(op.name[-3:], results) if results else None
+        if op.name == "affine.apply":
+            inputs = [self.value(operand) for operand in op.operands]
+            division = as_division(self._snapshot.ir, op.attribute("map").value, inputs)
+            return Definition(*division) if division else None
+        name = _SIGNED_OR_NOT.fullmatch(op.name)
+        if name is None or name[1] not in _ON_NATURALS:
+            return None
+        # `divsi` and `remsi` round towards zero.
+        is_signed = op.name.endswith(("s", "si")) and name[1] not in ("div", "rem")
+        function = "floordiv" if name[1] == "div" else name[1]
+        return Definition(function, [self.value(operand) for operand in op.operands], is_signed)
 
     def shape(self, value: Value) -> tuple[Size, ...]:
         """The sizes of a ranked memref."""
@@ -108,11 +167,8 @@ class Scalars:
     def upper_bound(self, symbol: Symbol) -> int | None:
         """The constant that caps a minimum, such as the length of a loop's last slice."""
         op = self._snapshot.values[symbol.value_id].op
-        candidates: list[Size] = []
-        if op and symbol.field == "scalar" and op.name in ("arith.minsi", "arith.minui"):
-            candidates = [self.value(operand) for operand in op.operands]
-        elif op and op.name == "affine.min":
-            candidates = self.apply(op.attribute("map"), op.operands) or []
+        definition = self.definition(op) if op and symbol.field == "scalar" else None
+        candidates = definition.operands if definition and definition.function == "min" else []
         return min((size for size in candidates if isinstance(size, int)), default=None)
 
     def _evaluate(self, op: Op) -> Size | None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import combinations, groupby, pairwise
 
 from mlir_memopt.model.ranges import Ranges
-from mlir_memopt.model.sizes import Size, estimate, terms_of
+from mlir_memopt.model.sizes import Size, estimate, symbols_of, terms_of
 
 _MOST_CANDIDATES = 12
 _VISITS_PER_RUN = 64
@@ -20,8 +20,9 @@ class DynamicPeak:
     2048 * n` fits at every `n`, as their mean, but `4 * n * n + 64` does not fit at `n = 0`.
     """
 
-    def __init__(self, levels: Iterable[Size], ranges: Ranges) -> None:
-        self._ranges = ranges
+    def __init__(self, levels: Iterable[Size], ranges: Ranges, symbols: Ranges) -> None:
+        """`ranges` tell how small the sizes can be, and `symbols` how large the others can."""
+        self._ranges, self._symbols = ranges, symbols
         self._answers = dict.fromkeys(levels, True)
         self.candidates: list[Size] = []
         self._shifted: list[Size] = []
@@ -36,10 +37,15 @@ class DynamicPeak:
     def admits(self, level: Size) -> bool:
         """Whether `level` is at most the peak, at every size."""
         if level not in self._answers:
-            shifted = self._ranges.shifted(level)
-            pairs = [*combinations(self._shifted, 2)] or [(self._shifted[0],) * 2]
-            self._answers[level] = any(_is_below_mean(shifted, *pair) for pair in pairs)
+            known = {symbol for size in self.candidates for symbol in symbols_of(size)}
+            above = self._symbols.highest(level, known.__contains__, self._covers)
+            self._answers[level] = above is not None
         return self._answers[level]
+
+    def _covers(self, level: Size) -> bool:
+        shifted = self._ranges.shifted(level)
+        pairs = [*combinations(self._shifted, 2)] or [(self._shifted[0],) * 2]
+        return any(_is_below_mean(shifted, *pair) for pair in pairs)
 
 
 def _is_below_mean(level: Size, left: Size, right: Size) -> bool:

@@ -85,10 +85,17 @@ class LiveBytes:
 
     @cached_property
     def dynamic_ceilings(self) -> dict[Scale, DynamicPeak]:
-        """Empty if all sizes are static."""
-        if self._given:
-            return self._given.formulas
-        return _formulas(self._program, self._memory, self.exact_levels)
+        """Empty if all sizes are static. They reach up to the peak that the function came with."""
+        program, memory = self._program, self._memory
+        earlier = (self._given or peaks_on_entry(program, memory)).formulas
+
+        def levels_at(scale: Scale) -> list[Size]:
+            return [
+                *(earlier[scale].candidates if scale in earlier else ()),
+                *self.exact_levels(scale),
+            ]
+
+        return _formulas(program, memory, levels_at)
 
     def peak(
         self, scale: Scale = NOMINAL, first: int = 0, last: int | None = None
@@ -130,11 +137,22 @@ class LiveBytes:
         return {scale: DynamicProfile(self.exact_levels(scale)) for scale in self.dynamic_ceilings}
 
 
+def peaks_on_entry(program: Program, memory: Memory) -> Peaks:
+    """The peaks that the function had when the running pass began."""
+    peaks: Peaks | None = program.peaks_on_entry.get(memory.function)
+    return peaks or note_entry(program, memory)
+
+
+def note_entry(program: Program, memory: Memory) -> Peaks:
+    peaks = program.peaks_on_entry[memory.function] = peaks_as_written(program, memory)
+    return peaks
+
+
 def peaks_as_written(program: Program, memory: Memory) -> Peaks:
     """The peaks if each allocation and free stays where it is."""
     scales = [NOMINAL, *other_scales(program, memory)]
     return Peaks(
-        {scale: max(levels(program, memory, scale, written_lifetime)) for scale in scales},
+        {s: max(levels(program, memory, s, written_lifetime), default=0) for s in scales},
         _formulas(program, memory, lambda s: exact_levels(program, memory, s, written_lifetime)),
     )
 
@@ -148,7 +166,10 @@ def _formulas(
         return {}
     shapes = (memory.scalars.shape(b.value) for b in memory.heap if b.home is memory.function.entry)
     ranges = Ranges.given(0, (size for shape in shapes for size in shape))
-    return {scale: DynamicPeak(levels_at(scale), ranges) for scale in (NOMINAL, *goals(program))}
+    return {
+        scale: DynamicPeak(levels_at(scale), ranges, memory.ranges)
+        for scale in (NOMINAL, *goals(program))
+    }
 
 
 def _spans(

@@ -52,6 +52,33 @@ def evaluate_map(ir: Any, affine_map: Handle, inputs: Sequence[Size]) -> list[Si
     return None if None in results else [result for result in results if result is not None]
 
 
+def as_division(
+    ir: Any, affine_map: Handle, inputs: Sequence[Size]
+) -> tuple[str, list[Size]] | None:
+    """The one result of a map as `floordiv`, `ceildiv` or `rem`, and its two operands.
+
+    `n floordiv 2 + 1`, the size after a strided convolution, is `(n + 2) floordiv 2`.
+    """
+    functions = {
+        ir.AffineFloorDivExpr: "floordiv",
+        ir.AffineCeilDivExpr: "ceildiv",
+        ir.AffineModExpr: "rem",
+    }
+    [expression], dimensions = affine_map.results, affine_map.n_dims
+    added: Size | None = 0
+    if isinstance(expression, ir.AffineAddExpr):
+        expression, added = expression.lhs, _evaluate(ir, expression.rhs, inputs, dimensions)
+    function = functions.get(type(expression))
+    if function is None or added is None or (function == "rem" and added != 0):
+        return None
+    size, divisor = (
+        _evaluate(ir, side, inputs, dimensions) for side in (expression.lhs, expression.rhs)
+    )
+    if size is None or not isinstance(divisor, int):
+        return None
+    return function, [size + added * divisor, divisor]
+
+
 def _evaluate(ir: Any, expression: Handle, inputs: Sequence[Size], dimensions: int) -> Size | None:
     if (linear := _read(ir, expression, dimensions)) is not None:
         return linear.at(inputs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from mlir_memopt.model.sizes import (
@@ -40,7 +41,13 @@ class Ranges:
     With `i` in `[0, n - 1]` and `m = min(n - i, 8)`, `n - (i + m)` is at least `n - i - (n - i)`.
     """
 
-    def __init__(self, range_of: Callable[[Symbol], Range]) -> None:
+    def __init__(
+        self,
+        range_of: Callable[[Symbol], Range],
+        order: Callable[[Symbol], int] = attrgetter("value_id"),
+    ) -> None:
+        """The range of a symbol names only symbols that come earlier in `order`."""
+        self._order = order
         self.of = cache(range_of)
         self._floors: dict[Symbol, int | None] = {}
         self._steps = self._depth = 0
@@ -74,26 +81,29 @@ class Ranges:
             return slack >= 0
         return self._lower(Bound(slack), self._is_evident) is not None
 
-    def highest(self, size: Size, keeps: Callable[[Symbol], bool] | None = None) -> Size | None:
-        """A size that is at least `size`, in the symbols to keep. By default it is a number."""
-        found = self.lowest(-size, keeps)
-        return None if found is None else -found
+    def highest(
+        self,
+        size: Size,
+        keeps: Callable[[Symbol], bool] | None = None,
+        suits: Callable[[Size], bool] | None = None,
+    ) -> Size | None:
+        """A size that is at least `size`, in the symbols to keep. By default it is a number.
+
+        A minimum has several upper bounds. They are tried in turn until one `suits`.
+        """
+
+        def is_done(negated: Bound) -> bool:
+            return all(
+                keeps and keeps(symbol) and (negated.divisor == 1 or self._is_natural(symbol))
+                for symbol in symbols_of(negated.size)
+            ) and (suits is None or suits(-_rounded(negated)))
+
+        found = self._lower(Bound(-size), is_done, keeps)
+        return found and -_rounded(found)
 
     def lowest(self, size: Size, keeps: Callable[[Symbol], bool] | None = None) -> Size | None:
-        if isinstance(size, int):
-            return size
-
-        def is_done(bound: Bound) -> bool:
-            return all(
-                keeps and keeps(symbol) and (bound.divisor == 1 or self._is_natural(symbol))
-                for symbol in symbols_of(bound.size)
-            )
-
-        found = self._lower(Bound(size), is_done, keeps)
-        if found is None or isinstance(found.size, int):
-            return found and -(-constant_part(found.size) // found.divisor)
-        terms = terms_of(found.size).items()
-        return total(product(map(variable, m)) * (factor // found.divisor) for m, factor in terms)
+        found = self.highest(-size, keeps)
+        return None if found is None else -found
 
     def shifted(self, size: Size) -> Size:
         """The size in symbols that count from their lowest values, where those are known."""
@@ -134,7 +144,7 @@ class Ranges:
             symbols = [s for s in symbols_of(bound.size) if not (keeps and keeps(s))]
             if not symbols or self._steps > _MOST_STEPS:
                 return None
-            lower = self._without(bound, symbols[-1])
+            lower = self._without(bound, max(symbols, key=self._order))
             return next(filter(None, (self._lower(b, is_done, keeps) for b in lower)), None)
         finally:
             self._depth -= 1
@@ -162,3 +172,11 @@ class Ranges:
                 for end in ends
             ]
         return [Bound(size, divisor * bound.divisor) for size, divisor in results]
+
+
+def _rounded(bound: Bound) -> Size:
+    """A lower bound on the integers that are at least `bound`, if no symbol is negative."""
+    size, divisor = bound
+    if isinstance(size, int):
+        return -(-size // divisor)
+    return total(product(map(variable, m)) * (n // divisor) for m, n in size.terms.items())

@@ -3,7 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from math import prod
 from typing import Literal, NamedTuple, TypeAlias
+
+NOMINAL_EXTENT = 256
+"""What estimates take a symbol to be when nothing is known of it."""
 
 
 class Symbol(NamedTuple):
@@ -13,11 +17,25 @@ class Symbol(NamedTuple):
     field: Literal["scalar", "size", "stride", "offset"] = "scalar"
     dimension: int = 0
 
+    @property
+    def typical(self) -> int:
+        """What estimates take it to be. No proof depends on it."""
+        return NOMINAL_EXTENT
+
+
+class Hinted(Symbol):
+    """A symbol with a typical value of its own, such as its bound. It equals the plain symbol."""
+
+    typical: int = NOMINAL_EXTENT
+
+    @staticmethod
+    def of(symbol: Symbol, typical: int) -> Symbol:
+        hinted = Hinted(*symbol)
+        hinted.typical = typical
+        return hinted
+
 
 Monomial: TypeAlias = tuple[Symbol, ...]
-
-NOMINAL_EXTENT = 256
-"""What a symbol is taken to be when choosing between rewrites. No proof depends on it."""
 
 
 class Polynomial:
@@ -123,11 +141,14 @@ def as_int(size: Size) -> int:
     return size
 
 
-def estimate(size: Size, extent: int = NOMINAL_EXTENT) -> int:
-    """The size with every symbol at `extent`. It ranks choices, and must never prove or emit."""
+def estimate(size: Size, extent: int | None = None) -> int:
+    """The size at typical values of its symbols, or at `extent`. It must never prove or emit."""
     if isinstance(size, int):
         return size
-    return sum(factor * extent ** len(m) for m, factor in size.terms.items())
+    terms = size.terms.items()
+    if extent is None:
+        return sum(factor * prod(symbol.typical for symbol in m) for m, factor in terms)
+    return sum(factor * extent ** len(m) for m, factor in terms)
 
 
 def divide(size: Size, divisor: Size) -> Size | None:

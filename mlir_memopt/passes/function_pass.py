@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.cost.live_bytes import note_entry
 from mlir_memopt.diagnostics import Diagnostic
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Op
@@ -58,6 +59,7 @@ class FunctionPass(Pass):
             program = session.program
             for function in program.functions:
                 rewriter = Rewriter(program, function)
+                note_entry(program, rewriter.memory)
                 self.rewrite(rewriter, remarks)
                 rewriter.finish()
 

@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.lifetimes import first_and_last, lifetime
-from mlir_memopt.cost.live_bytes import Change, LiveBytes, peaks_as_written
+from mlir_memopt.cost.live_bytes import Change, LiveBytes, peaks_on_entry
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
@@ -34,7 +34,7 @@ class Alias(FunctionPass):
                 size = None if isinstance(buffer.bytes, int) else buffer.bytes
                 like = element.bytes if self.mismatched_types else element
                 kinds[buffer.home, buffer.type.space, like, size].append(buffer)
-        live = LiveBytes(rewriter.program, memory, peaks_as_written(rewriter.program, memory))
+        live = LiveBytes(rewriter.program, memory, peaks_on_entry(rewriter.program, memory))
         turns = [
             turn
             for buffers in kinds.values()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.scalars import is_natural
-from mlir_memopt.cost.live_bytes import Peaks, peaks_as_written
+from mlir_memopt.cost.live_bytes import Peaks, peaks_on_entry
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, divide, variable
@@ -34,7 +34,7 @@ class Plan(FunctionPass):
     insert_barriers: bool = option(False, "add a gpu.barrier where that saves workgroup memory")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        self.pack(rewriter, remarks, peaks_as_written(rewriter.program, rewriter.refresh()))
+        self.pack(rewriter, remarks, peaks_on_entry(rewriter.program, rewriter.refresh()))
 
     def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Peaks) -> None:
         """No arena on the heap takes a peak past its limit."""

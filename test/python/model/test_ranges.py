@@ -78,7 +78,7 @@ naturals = sizes(N, AT, factors=st.integers(0, 6))
 @given(st.lists(naturals, min_size=1, max_size=4), naturals, st.integers(0, 3), st.integers(0, 3))
 def test_a_change_that_fits_never_raises_the_peak(levels, added, first, last):
     first, last = sorted((first % len(levels), last % len(levels)))
-    peak, profile = DynamicPeak(levels, Ranges.given(0, [])), DynamicProfile(levels)
+    peak, profile = DynamicPeak(levels, *[Ranges.given(0, [])] * 2), DynamicProfile(levels)
     spans = [(first, last, added)]
     for times in (1, 2):
         if profile.fits(spans, peak):
@@ -89,8 +89,9 @@ def test_a_change_that_fits_never_raises_the_peak(levels, added, first, last):
 
 
 def test_a_level_may_lie_between_two_peaks():
-    peak = DynamicPeak([4 * N * N, 4096 * N, N], Ranges.given(0, []))
+    peak = DynamicPeak([4 * N * N, 4096 * N, N], Ranges.given(0, []), ranges())
     assert peak.candidates == [4096 * N, 4 * N * N]
     assert peak.admits(2 * N * N + 2048 * N) and not peak.admits(2 * N * N + 2049 * N)
     assert not peak.admits(4 * N * N + 64)
-    assert DynamicPeak([4 * N], Ranges.given(0, [N - 2])).admits(2 * N + 4)
+    assert DynamicPeak([4 * N], Ranges.given(0, [N - 2]), ranges()).admits(2 * N + 4)
+    assert peak.admits(4096 * LENGTH) and not peak.admits(4097 * LENGTH)

@@ -1,0 +1,74 @@
+"""The range of each symbol, from the op that defines it or from `memopt.max_shape`."""
+
+from mlir_memopt.analysis.loops import bounds_of
+from mlir_memopt.analysis.scalars import Definition, Scalars
+from mlir_memopt.model.ranges import Bound, Range, Ranges
+from mlir_memopt.model.records import Value
+from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.sizes import Size, Symbol, envelope, symbols_of, variable
+from mlir_memopt.model.snapshot import Snapshot
+
+
+class SymbolRanges(Ranges):
+    """What holds wherever a symbol is defined. Branch conditions and assertions are not used."""
+
+    def __init__(self, snapshot: Snapshot, scalars: Scalars) -> None:
+        super().__init__(self._range_of, self._position)
+        self._values, self._scalars = snapshot.values, scalars
+
+    def _position(self, symbol: Symbol) -> int:
+        return self._values[symbol.value_id].position if symbol.value_id >= 0 else -1
+
+    def _range_of(self, symbol: Symbol) -> Range:
+        if symbol.value_id < 0:
+            return Range()
+        value = self._values[symbol.value_id]
+        if (bound := self._scalars.stated_bound(symbol)) is not None:
+            return Range((Bound(0),), (Bound(bound),))
+        if symbol.field != "scalar":
+            return Range((Bound(0),)) if symbol.field == "size" else Range()
+        if value.op is None:
+            return self._of_induction_variable(value)
+        definition = self._scalars.definition(value.op)
+        return self._of_result(definition) if definition else Range()
+
+    def _of_induction_variable(self, value: Value) -> Range:
+        loop = value.home.parent
+        is_body = loop.kind in (Kind.LOOP, Kind.PARALLEL) and value.home is loop.body
+        ranges = bounds_of(loop, self._scalars) if is_body else None
+        if ranges is None or value.index >= len(ranges):
+            return Range()
+        lower, upper, step = bounds = ranges[value.index]
+        last = upper - 1 if bounds.trips is None else lower + (bounds.trips - 1) * step
+        return Range((Bound(lower),), (Bound(last),))
+
+    def _of_result(self, definition: Definition) -> Range:
+        function, operands, is_signed = definition
+        if not is_signed and not all(self.at_most(0, operand) for operand in operands):
+            return Range()
+        each = tuple(Bound(size) for size in sorted(operands, key=lambda s: len(symbols_of(s))))
+        match function, operands:
+            case "min", _:
+                return Range(self._below_all(operands), each)
+            case "max", _:
+                return Range(each, self._above_all(operands))
+            case "select", _:
+                return Range(self._below_all(operands), self._above_all(operands))
+            case "floordiv", [size, int(divisor)] if divisor > 0:
+                return Range((Bound(size - divisor + 1, divisor),), (Bound(size, divisor),))
+            case "ceildiv", [size, int(divisor)] if divisor > 0:
+                return Range((Bound(size, divisor),), (Bound(size + divisor - 1, divisor),))
+            case "rem", [_, divisor]:
+                return Range((Bound(0),), (Bound(divisor - 1),))
+        return Range()
+
+    def _above_all(self, sizes: list[Size]) -> tuple[Bound, ...]:
+        highs = [self.highest(size) for size in sizes]
+        numbers = [high for high in highs if isinstance(high, int)]
+        bounds = [Bound(max(numbers))] if numbers == highs else []
+        if all(self.at_most(0, variable(s)) for size in sizes for s in symbols_of(size)):
+            bounds.append(Bound(envelope(sizes)))
+        return tuple(bounds)
+
+    def _below_all(self, sizes: list[Size]) -> tuple[Bound, ...]:
+        return tuple(Bound(-bound.size) for bound in self._above_all([-size for size in sizes]))
