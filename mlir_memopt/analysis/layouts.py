@@ -53,13 +53,6 @@ class StridedLayout(NamedTuple):
         return self.axes == dense(self.sizes).axes
 
     @property
-    def has_positive_symbols(self) -> bool:
-        """Whether each symbol in it is at least 1 unless it is empty, as `at_most` assumes."""
-        fields = {symbol.field for stride in self.strides for symbol in symbols_of(stride)}
-        numbers = self.sizes + self.strides
-        return "stride" not in fields and all(len(terms_of(n)) <= 1 for n in numbers)
-
-    @property
     def ranges(self) -> Ranges:
         """What is known of its symbols unless it is empty: a size `n + 2` means `n >= -1`.
 

@@ -9,6 +9,7 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.sizes import NOMINAL_EXTENT, Size, envelope, estimate, total
+from mlir_memopt.model.types import Element
 from mlir_memopt.solvers.spans import stack_up
 
 _Span: TypeAlias = Callable[[Buffer, Function], Lifetime]
@@ -34,6 +35,8 @@ class Scale(NamedTuple):
     """The memory space that counts. All do if it is None."""
     reuses_donated: bool = False
     """Whether a donated argument counts as negative bytes after its last use."""
+    besides: Element | None = None
+    """Buffers of this element type do not count."""
 
     def weigh(self, held: Buffer | Storage) -> int:
         if self is NOMINAL and isinstance(held, Buffer) and held.origin is Origin.HEAP:
@@ -41,8 +44,10 @@ class Scale(NamedTuple):
         return estimate(self.size(held), self.extent)
 
     def size(self, held: Buffer | Storage) -> Size:
-        if isinstance(held, Buffer) and held.origin is Origin.ARGUMENT and not self.reuses_donated:
-            return 0
+        if isinstance(held, Buffer):
+            is_argument = held.origin is Origin.ARGUMENT
+            if (is_argument and not self.reuses_donated) or held.type.element is self.besides:
+                return 0
         space = held.type.space if isinstance(held, Buffer) else held.space
         if self.space not in (None, space):
             return 0
@@ -62,6 +67,17 @@ def goals(program: Program, space: str | None = None) -> list[Scale]:
 
 def reusing_donated(goal: Scale, memory: Memory) -> Scale:
     return goal._replace(reuses_donated=True) if donated(memory) else goal
+
+
+def besides_donated(goal: Scale, memory: Memory) -> Scale | None:
+    """What the largest donated argument cannot hold, however much of it is free.
+
+    An int8 input is not aligned for i32 accumulators.
+    """
+    if not goal.reuses_donated:
+        return None
+    largest = max(donated(memory), key=lambda buffer: buffer.estimated_bytes)
+    return goal._replace(reuses_donated=False, besides=largest.type.element)
 
 
 def other_scales(program: Program, memory: Memory) -> list[Scale]:

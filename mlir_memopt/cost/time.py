@@ -21,3 +21,7 @@ def sliced_time(op: IndexedOp, loop: int, slices: int, target: Target = HOST) ->
 def _traffic(operand: Operand) -> int:
     elements = product(size for size, stride in operand.indexing.layout.axes if stride != 0)
     return estimate(elements) * (operand.buffer.type.element.bytes or 0) if operand.use else 0
+
+
+def copy_time(bytes: int, target: Target = HOST) -> int:
+    return target.work_per_byte * bytes

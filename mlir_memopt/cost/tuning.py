@@ -16,3 +16,46 @@ free it, which is a poor trade for the 12 bytes of a classifier's scores."""
 UNALIGNED_BYTES = 1 << 20
 """A function with no larger buffer drops the alignment that bufferization adds. That is 128 of the
 1,408 heap bytes of MLPerf Tiny's autoencoder, and under 0.3% of MobileNetV2's."""
+
+MIN_SLICE_BYTES = 512
+"""A smaller slice spends more time on its loop and its views than on its elements."""
+
+MIN_SLICE_WORK = 1024
+SMALLEST_SLICE_BYTES = 16
+"""By default a slice may be this small if it has that much work, which is what 512 bytes of f32
+have under one `math` op. The first layer of MLPerf Tiny's autoencoder needs it: its accumulators
+are 512 bytes in all, and two thirds of the peak."""
+
+SLICE_REUSE = 8
+STREAM_REUSE = 4
+"""A slice of a contraction uses each element at least this often, if the whole does. In a stream
+one more line at a time grows every line buffer: by a third for keyword spotting's 5-pixel lines."""
+
+FIRST_CUT_GAIN = 0.05
+"""The share of the peak that slicing must save."""
+
+SECOND_CUT_GAIN = 0.15
+SECOND_CUT_SLICES = 64
+"""Cutting loops again multiplies their peeled copies, so it must save this share of the peak and
+this many least slices. Streams have no such copies, and are held to `FIRST_CUT_GAIN`."""
+
+LONGER_SLICES_SLACK = 1.02
+"""Without a budget, this much memory is traded for longer slices."""
+
+ABOUT_AS_LOW = 1.15
+NEARLY_ALL = 0.75
+ABOUT_AS_FAST = 0.05
+"""Of the groups within 15% of the lowest, the search keeps those that shrink three quarters as many
+bytes as any, and of those the ones within 5% of their work of the fastest."""
+
+SECOND_AXIS_SAVING = 0.75
+"""The share of a stream's accumulators that a cut along its lines is expected to save."""
+
+NARROW_CUT = 1.25
+"""A stream may end where at most this much more is live than at the neighbouring ops."""
+
+RING_SLACK = 1.125
+"""A line buffer is a ring, which needs no copies, if that takes at most this much more room."""
+
+OVERWRITE_FILL = 0.75
+"""An output takes the place of an allocation only if it fills this much of it."""

@@ -7,7 +7,7 @@ from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.editor import Editor
 
-_PREDICATES = {"eq": 0, "ne": 1}
+_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sge": 5, "ult": 6}
 
 
 def region_op(

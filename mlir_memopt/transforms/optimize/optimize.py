@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mlir_memopt.cost.levels import Scale
 from mlir_memopt.cost.live_bytes import peaks_as_written
+from mlir_memopt.cost.tuning import MIN_SLICE_BYTES
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.passes.session import Session
@@ -19,7 +20,7 @@ from mlir_memopt.transforms.moves.elide_copies import ElideCopies
 from mlir_memopt.transforms.moves.fold_views import FoldViews
 from mlir_memopt.transforms.rematerialize.rematerialize import Rematerialize
 from mlir_memopt.transforms.schedule import Schedule
-from mlir_memopt.transforms.slice.slice import MIN_SLICE_BYTES, Slice
+from mlir_memopt.transforms.slice.slice import Slice
 from mlir_memopt.transforms.split_lifetimes.split_lifetimes import SplitLifetimes, split_contents
 from mlir_memopt.transforms.unpin.unpin import Unpin
 from mlir_memopt.units import parse_bytes
@@ -36,7 +37,9 @@ class Optimize(Plan):
 
     budget: int | None = option(None, "restructure just enough to fit, or fail", parse_bytes)
     restructure: bool = option(True, "false leaves only the reuse of buffers")
-    min_slice_bytes: int = option(MIN_SLICE_BYTES, "the least size of a slice", parse_bytes)
+    min_slice_bytes: int | None = option(
+        None, "the least size of a slice; 512, or less for one with much work", parse_bytes
+    )
     max_inlined_ops: int = option(MAX_INLINED_OPS, "how many ops inlining may add; 0 turns it off")
 
     def apply(self, session: Session) -> None:
@@ -53,7 +56,8 @@ class Optimize(Plan):
 
     def _rematerialize(self, budget: int | None = None, work: float | None = None) -> FunctionPass:
         limit = work or Rematerialize.max_work
-        return Rematerialize(max_work=limit, budget=budget, min_bytes=2 * self.min_slice_bytes)
+        least = MIN_SLICE_BYTES if self.min_slice_bytes is None else self.min_slice_bytes
+        return Rematerialize(max_work=limit, budget=budget, min_bytes=2 * least)
 
     def _slice(self, budget: int | None = None, work: float | None = None) -> FunctionPass:
         limit = work or Slice.max_work

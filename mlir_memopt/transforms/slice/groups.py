@@ -1,292 +1,155 @@
-"""A group of ops that are to run together, one slice at a time, and the proof that they can.
+"""A group of ops that are to run together, each cut so that they all advance at one pace.
 
-Slices are counted in units. For units `t0` to `t1` an op runs iterations `rate * t0 + low` to
-`rate * t1 + high` of one of its loops, as far as it has them. An *inner* buffer is used by the
-group alone and holds just what one slice needs; all other buffers stay whole.
+Progress is counted in units. An op runs `rate` iterations of its cut loop for each unit, and all
+uses of a buffer move on by the same number of columns. An *inner* buffer is used by the group alone
+and holds just what is needed at a time; an *outer* one stays whole.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from fractions import Fraction
-from math import lcm
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.analysis.indexed import Operand
+from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.cost.dependences import Step
-from mlir_memopt.model.semantics import READ, WRITE
-from mlir_memopt.model.sizes import Size, constant_part, divide, estimate, ratio
-from mlir_memopt.transforms.slice.bands import Band, band_of, loop_across, period_of
-from mlir_memopt.transforms.slice.sliceable import Sliceable
+from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.sizes import Size
+from mlir_memopt.transforms.slice.bands import UNCUT, Axis, Band, axis_of, band_of, loop_across
+from mlir_memopt.transforms.slice.loads import Load
+from mlir_memopt.transforms.slice.sliceable import Sliceable, Use, layout_of
+
+_EDGE_LINES = 4
+"""An op that touches no more lines than this is at an edge, like the top of a reflected pad."""
 
 
 class Cut(NamedTuple):
-    structured: Sliceable
+    op: Sliceable
     loop: int
     rate: Fraction
-    """Relative to the other structured ops of the group."""
-
-
-@dataclass(slots=True)
-class Range:
-    """The iterations that a structured op runs in a slice."""
-
-    step: Step
-    structured: Sliceable
-    loop: int
-    rate: int
-    low: int = 0
-    high: int = 0
-    is_anchor: bool = False
-    """It has effects beyond inner buffers, so all its iterations must run."""
 
     @property
-    def has_halo(self) -> bool:
-        """Whether it runs other iterations than the slice's own."""
-        return bool(self.low or self.high)
+    def extent(self) -> Size:
+        return 1 if self.loop == UNCUT else self.op.extents[self.loop]
 
 
-@dataclass(slots=True)
-class Columns:
-    """What a slice uses of a buffer: columns `advance * t0 + low` to `advance * t1 + high`."""
+class Pace(NamedTuple):
+    """How a group moves through a buffer."""
 
-    period: Size
-    advance: Size
-    low: int
-    high: int
-    first: int
-    last: int
-    """The first and last structured op of the group that use it."""
-
-    def cover(self, other: "Columns") -> "Columns":
-        low, high = min(self.low, other.low), max(self.high, other.high)
-        first, last = min(self.first, other.first), max(self.last, other.last)
-        return Columns(self.period, self.advance, low, high, first, last)
-
-
-@dataclass
-class Proof:
-    """A legal way to slice a group."""
-
-    ranges: list[Range]
-    inner: dict[Buffer, Columns]
-    outer: dict[Buffer, list[tuple[int, Operand]]]
-    units: Size
-
-
-class Conflict(NamedTuple):
-    """Why a group cannot run in slices. Making `buffer` inner may resolve it."""
-
-    reason: str
-    buffer: Buffer | None = None
+    axis: Axis
+    advance: Fraction
+    """Columns for each unit."""
+    line: int | Fraction
+    """Columns for each iteration of the op that set the pace."""
 
 
 class Group:
-    def __init__(self, count: Callable[[Buffer], Size | None]) -> None:
+    def __init__(self, memory: Memory, *, takes_edges: bool = False) -> None:
+        """With `takes_edges`, an op at an edge joins `UNCUT`. Only a stream can run those."""
         self.cuts: dict[Step, Cut] = {}
-        self.inner: dict[Buffer, Size] = {}
-        """With the period of each."""
-        self._count = count
+        self.inner: dict[Buffer, None] = {}
+        self.memory = memory
+        self._takes_edges = takes_edges
+        self._leaders: dict[Buffer, tuple[Cut, Use]] = {}
+        self._paces: dict[Buffer, Pace | None] = {}
 
     def copy(self) -> "Group":
-        group = Group(self._count)
+        group = Group(self.memory, takes_edges=self._takes_edges)
         group.cuts, group.inner = dict(self.cuts), dict(self.inner)
+        group._leaders, group._paces = dict(self._leaders), dict(self._paces)
         return group
 
-    def join(self, step: Step, structured: Sliceable, buffer: Buffer) -> bool:
-        """Add a structured op, cut so that it keeps pace with the group on `buffer`."""
-        pace = self._pace(buffer)
-        return pace is not None and self._follow(step, structured, buffer, *pace)
+    def add(self, step: Step, cut: Cut) -> None:
+        self.cuts[step] = cut
+        for use in cut.op.uses if cut.loop != UNCUT else ():
+            self._leaders.setdefault(use.buffer, (cut, use))
+
+    def join(self, step: Step, op: Sliceable, buffer: Buffer) -> bool:
+        """Add an op, cut so that it keeps pace with the group on `buffer`."""
+        cut = self._cut_for(step, op, buffer)
+        if cut:
+            self.add(step, cut)
+        return cut is not None
 
     def absorb(self, buffer: Buffer, users: Mapping[Step, Sliceable]) -> bool:
-        """Make a buffer inner, adding all its users. After a failure the group is spoilt."""
-        pace = self._pace(buffer)
-        if pace is None or not all(self._follow(s, k, buffer, *pace) for s, k in users.items()):
+        """Make a buffer inner, adding all its users. A failure changes nothing."""
+        cuts = {}
+        for step, op in users.items():
+            if (cut := self._cut_for(step, op, buffer)) is None:
+                return False
+            cuts[step] = cut
+        if self.origins(buffer, [use for op in users.values() for use in op.uses]) != {0}:
             return False
-        uses = (
-            o for structured in users.values() for o in structured.operands if o.buffer is buffer
-        )
-        if not all(isinstance(operand.indexing.layout.offset, int) for operand in uses):
-            return False
-        self.inner[buffer] = pace[0]
+        for step, cut in cuts.items():
+            self.add(step, cut)
+        self.inner[buffer] = None
         return True
 
-    def prove(self, places: Mapping[Step, int]) -> Proof | Conflict:
-        cuts = sorted(self.cuts.items(), key=lambda item: places[item[0]])
-        scale = lcm(*((cut.rate / cut.structured.grain(cut.loop)).denominator for _, cut in cuts))
-        ranges = [Range(step, c.structured, c.loop, int(c.rate * scale)) for step, c in cuts]
-        inner: dict[Buffer, Columns] = {}
-        outer: dict[Buffer, list[tuple[int, Operand]]] = defaultdict(list)
-        needs: dict[Buffer, Columns] = {}
-        for index in reversed(range(len(ranges))):
-            span = ranges[index]
-            if conflict := self._widen(span, needs):
-                return conflict
-            for operand in span.structured.operands:
-                buffer = operand.buffer
-                if buffer not in self.inner:
-                    outer[buffer].append((index, operand))
-                    continue
-                used = _columns(span, index, operand, self.inner[buffer])
-                if used is None:
-                    return Conflict("a halo is needed along a dynamic size")
-                inner[buffer] = used.cover(inner.get(buffer, used))
-                if operand.use & READ:
-                    needs[buffer] = used.cover(needs.get(buffer, used))
-        units = _units(ranges)
-        if units is None:
-            return Conflict("the ops' sizes are not known to match")
-        proof = Proof(ranges, inner, outer, units)
-        return self._check_outer(proof) or proof
+    def pace(self, buffer: Buffer) -> Pace | None:
+        """It is set by the first op of the group that uses the buffer."""
+        if buffer not in self._paces and buffer in self._leaders:
+            self._paces[buffer] = self._first_pace(*self._leaders[buffer])
+        return self._paces.get(buffer)
 
-    def columns(self, proof: Proof, buffer: Buffer) -> Columns | None:
-        """The columns of an outer buffer, if no two slices use the same element."""
-        uses, count = proof.outer[buffer], self._count(buffer)
-        index, leader = uses[0]
-        period = count and period_of(leader.indexing, proof.ranges[index].loop, count)
-        origins = {
-            o.indexing.layout.offset - constant_part(o.indexing.layout.offset) for _, o in uses
-        }
-        if not period or len(origins) > 1:
+    def axis(self, buffer: Buffer) -> Axis:
+        pace = self.pace(buffer)
+        assert pace is not None
+        return pace.axis
+
+    def band(self, cut: Cut, use: Use) -> Band | None:
+        """None unless the use keeps pace. That of an `UNCUT` op has a stride of 0."""
+        pace = self.pace(use.buffer)
+        if pace is None:
             return None
-        total = None
-        for index, operand in uses:
-            used = _columns(proof.ranges[index], index, operand, period)
-            if used is None or (total and total.advance != used.advance):
-                return None
-            total = used.cover(total or used)
-        return total if total and total.high <= total.low else None
+        if isinstance(use, Load):
+            return use.band(cut.loop, pace.axis, pace.advance / cut.rate)
+        band = band_of(use.indexing, cut.loop, pace.axis)
+        keeps_pace = band and (cut.loop == UNCUT or band.stride * cut.rate == pace.advance)
+        return band if keeps_pace else None
 
-    def _pace(self, buffer: Buffer) -> tuple[Size, Size, Fraction] | None:
-        """The period of a buffer, and the stride and rate of one op of the group on it."""
-        count = self._count(buffer)
-        for cut in self.cuts.values():
-            for operand in cut.structured.operands:
-                if operand.buffer is buffer:
-                    period = count and period_of(operand.indexing, cut.loop, count)
-                    band = band_of(operand.indexing, cut.loop, period) if period else None
-                    return (period, band.stride, cut.rate) if period and band else None
-        return None
+    def origins(self, buffer: Buffer, uses: list[Use]) -> set[Size | None]:
+        """What the columns of its uses are counted from. Only those of one origin compare."""
+        layouts = (layout_of(use) for use in uses if use.buffer is buffer)
+        return {layout and self.axis(buffer).locate(layout.offset).origin for layout in layouts}
 
-    def _follow(
-        self,
-        step: Step,
-        structured: Sliceable,
-        buffer: Buffer,
-        period: Size,
-        stride: Size,
-        rate: Fraction,
-    ) -> bool:
-        if buffer in structured.gathered:
-            return False
-        for operand in structured.operands:
-            if operand.buffer is not buffer:
-                continue
-            known = self.cuts.get(step)
-            loop = known.loop if known else loop_across(operand.indexing, period)
-            band = None if loop is None else band_of(operand.indexing, loop, period)
-            factor = band and ratio(stride, band.stride)
-            if loop is None or not factor or not structured.may_cut(loop):
-                return False
-            if (
-                self.cuts.setdefault(step, Cut(structured, loop, rate * factor)).rate
-                != rate * factor
-            ):
-                return False
-        return True
+    def _first_pace(self, cut: Cut, use: Use) -> Pace | None:
+        buffer = use.buffer
+        whole = self.memory.layouts.of(buffer.value)
+        if whole is None or not whole.is_contiguous:
+            return None
+        if isinstance(use, Load):
+            axis = use.axis(cut.loop, whole)
+        else:
+            is_loaded = any(a.op.block.parent.kind is Kind.STRUCTURED for a in buffer.accesses)
+            axis = axis_of(use.indexing, cut.loop, whole, is_loaded)
+        band = axis and _own_band(use, cut.loop, axis)
+        return (
+            Pace(axis, band.stride * cut.rate, band.stride)
+            if axis and band and band.stride
+            else None
+        )
 
-    def _widen(self, span: Range, needs: Mapping[Buffer, Columns]) -> Conflict | None:
-        """Make a structured op compute all that later structured ops read of its inner outputs."""
-        structured = span.structured
-        wanted, span.is_anchor = [], structured.structured.body.aborts
-        for operand in structured.outputs:
-            if operand.buffer not in self.inner:
-                span.is_anchor = True
-                continue
-            band = band_of(operand.indexing, span.loop, self.inner[operand.buffer])
-            if band is None or band.overhang > 0:
-                return Conflict("two iterations of an op write the same element")
-            if not _reads_in_step(structured, operand):
-                return Conflict("an op reads its own output at other places")
-            if need := needs.get(operand.buffer):
-                wanted.append(_iterations(band, need))
-        if span.is_anchor or not wanted:
-            wanted.append((0, 0))
-        span.low, span.high = min(low for low, _ in wanted), max(high for _, high in wanted)
-        if span.has_halo and structured.structured.tiles:
-            return Conflict("a halo would split the tiles of an op")
-        return None
+    def _cut_for(self, step: Step, op: Sliceable, buffer: Buffer) -> Cut | None:
+        pace, uses = self.pace(buffer), [use for use in op.uses if use.buffer is buffer]
+        if pace is None:
+            return None
+        cut = self.cuts.get(step) or self._new_cut(op, uses[0], pace)
+        return cut if cut and all(self.band(cut, use) for use in uses) else None
 
-    def _check_outer(self, proof: Proof) -> Conflict | None:
-        """Slices run out of the original order, so none may touch what another writes."""
-        gathered = [buffer for span in proof.ranges for buffer in span.structured.gathered]
-        aliasing = {buffer for buffer in (*proof.outer, *gathered) if buffer.may_alias}
-        for buffer, uses in proof.outer.items():
-            if not any(operand.use & WRITE for _, operand in uses):
-                continue
-            if buffer in gathered:
-                return Conflict("a body loads from a buffer that is still being written")
-            if buffer.may_alias and len(aliasing) > 1:
-                return Conflict("an output may overlap an input; mark it llvm.noalias if it cannot")
-            span = proof.ranges[uses[0][0]]
-            accumulates = len(uses) == 1 and span.structured.reduces(span.loop)
-            if not (accumulates or _split_alike(proof, buffer) or self.columns(proof, buffer)):
-                return Conflict("a slice would use what another slice writes", buffer)
-        return None
+    def _new_cut(self, op: Sliceable, use: Use, pace: Pace) -> Cut | None:
+        if isinstance(use, Load):
+            bands = ((loop, use.band(loop, pace.axis)) for loop in range(len(op.extents)))
+            loop = next((loop for loop, band in bands if band and band.stride), None)
+        else:
+            loop = loop_across(use.indexing, pace.axis)
+        band = None if loop is None else _own_band(use, loop, pace.axis)
+        if self._takes_edges and not (band and 8 * band.stride > pace.line):
+            whole = _own_band(use, UNCUT, pace.axis)
+            if whole and whole.overhang <= _EDGE_LINES * pace.line:
+                return Cut(op, UNCUT, Fraction(1))
+        if loop is None or band is None or not op.may_cut(loop):
+            return None
+        return Cut(op, loop, pace.advance / band.stride)
 
 
-def _split_alike(proof: Proof, buffer: Buffer) -> bool:
-    """Whether all uses cut one view along one dimension, as when it is a tile of unknown size."""
-    ways = set()
-    for index, operand in proof.outer[buffer]:
-        span, (layout, forms, _) = proof.ranges[index], operand.indexing
-        dimensions = tuple(d for d, form in enumerate(forms) if form.sole_input == span.loop)
-        if span.has_halo or not dimensions or not layout.is_injective:
-            return False
-        ways.add((layout, dimensions, span.rate))
-    return len(ways) == 1
-
-
-def _reads_in_step(structured: Sliceable, output: Operand) -> bool:
-    return all(
-        o.indexing == output.indexing for o in structured.operands if o.buffer is output.buffer
-    )
-
-
-def _iterations(band: Band, need: Columns) -> tuple[int, int]:
-    """The `low` and `high` of the iterations whose bands meet the needed columns."""
-    stride = estimate(band.stride)
-    low = (need.low - band.start - band.overhang) // stride
-    return low, -((band.start - need.high) // stride)
-
-
-def _columns(span: Range, index: int, operand: Operand, period: Size) -> Columns | None:
-    band = band_of(operand.indexing, span.loop, period)
-    if band is None:
-        return None
-    if span.has_halo and not isinstance(band.stride, int):
-        return None
-    low, high = (estimate(band.stride) * iterations for iterations in (span.low, span.high))
-    advance = band.stride * span.rate
-    return Columns(
-        period, advance, band.start + low, band.start + high + band.overhang, index, index
-    )
-
-
-def _units(ranges: list[Range]) -> Size | None:
-    """Enough for every anchor. Dynamic sizes must all match exactly, as they are not clipped."""
-    extents = [(span, span.structured.extents[span.loop]) for span in ranges]
-    if all(isinstance(extent, int) for _, extent in extents):
-        needed = [-(-estimate(n) // span.rate) for span, n in extents if span.is_anchor]
-        return max(needed, default=None)
-    if any(span.has_halo for span in ranges):
-        return None
-    classes: list[dict[Size, None]] = []  # Of counts that some op needs to be equal.
-    for span in ranges:
-        counts = (divide(size, span.rate) for size in span.structured.dynamic_sizes(span.loop))
-        equal = dict.fromkeys(filter(None, counts))
-        joined = [known for known in classes if known.keys() & equal]
-        classes = [known for known in classes if not known.keys() & equal]
-        classes.append({count: None for known in (*joined, equal) for count in known})
-    return next(iter(classes[0]), None) if len(classes) == 1 else None
+def _own_band(use: Use, loop: int, axis: Axis) -> Band | None:
+    return use.band(loop, axis) if isinstance(use, Load) else band_of(use.indexing, loop, axis)

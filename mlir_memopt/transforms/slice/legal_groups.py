@@ -1,12 +1,21 @@
 """Adds to a group within a block until it is legal: in one piece, and proved."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
+from mlir_memopt.analysis.bounds import Bounds
 from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.indexed import IndexedOp
+from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.cost.dependences import Dependences, Step
-from mlir_memopt.cost.timeline import Gathering, Obstacle, Timeline
-from mlir_memopt.model.sizes import Size
-from mlir_memopt.transforms.slice.groups import Conflict, Group, Proof
+from mlir_memopt.cost.timeline import Gathering, Obstacle
+from mlir_memopt.model.records import Op
+from mlir_memopt.model.refusal import Refusal, unprofitable
+from mlir_memopt.transforms.slice.conflicts import Conflict
+from mlir_memopt.transforms.slice.groups import Group
+from mlir_memopt.transforms.slice.halos import Proof
+from mlir_memopt.transforms.slice.ledger import Ledger
 from mlir_memopt.transforms.slice.sliceable import Sliceable
 
 REACH = 400
@@ -15,45 +24,54 @@ _REPAIRS = 24
 
 
 class Legal(NamedTuple):
-    group: Group
     proof: Proof
     gathering: Gathering
 
 
+def sliceable_ops(dependences: Dependences) -> Callable[[Op], Sliceable | None]:
+    bounds = Bounds(dependences.memory)
+
+    @cache
+    def sliceable(op: Op) -> Sliceable | None:
+        indexed = IndexedOp.of(op, dependences.memory, dependences.accesses)
+        return Sliceable(indexed, dependences, bounds) if indexed else None
+
+    return sliceable
+
+
 class Legaliser:
-    def __init__(self, dependences: Dependences, timeline: Timeline) -> None:
-        self.timeline = timeline
-        self.memory = dependences.memory
-        self.reason = ""
-        """Why the last group that failed did."""
-        self._dependences = dependences
-        self._structured_ops: dict[Step, Sliceable | None] = {}
+    def __init__(
+        self, memory: Memory, ledger: Ledger, ops: Callable[[Op], Sliceable | None]
+    ) -> None:
+        self.memory = memory
+        self.ledger = ledger
+        self.timeline = ledger.timeline
+        self._ops = ops
 
-    def empty_group(self) -> Group:
-        return Group(self._count)
+    def sliceable(self, step: Step) -> Sliceable | None:
+        return None if step in self.ledger.loops else self._ops(step.op)
 
-    def structured(self, step: Step) -> Sliceable | None:
-        if step not in self._structured_ops:
-            self._structured_ops[step] = Sliceable.of(
-                step.op, self.memory, self._dependences.accesses
-            )
-        return self._structured_ops[step]
-
-    def exclude(self, loop: Step) -> None:
-        self._structured_ops[loop] = None
-
-    def users(self, buffer: Buffer) -> dict[Step, Sliceable]:
-        """The structured ops that use a buffer; none if it cannot be inner."""
+    def users(self, buffer: Buffer, reach: int = REACH) -> dict[Step, Sliceable]:
+        """The ops that use a buffer; none if it cannot be inner."""
         steps = self.timeline.users.get(buffer)
         if not steps or buffer.unrelocatable:
             return {}
         first, last = self.timeline.spans[buffer]
-        if last - first > REACH:
+        if last - first > reach:
             return {}
-        structured_ops = {
-            step: structured for step in steps if (structured := self.structured(step))
-        }
-        return structured_ops if len(structured_ops) == len(steps) else {}
+        ops = {step: op for step in steps if (op := self.sliceable(step))}
+        return ops if len(ops) == len(steps) else {}
+
+    def why_never_inner(self, buffer: Buffer) -> Refusal:
+        """For a buffer without `users`."""
+        if buffer.unrelocatable:
+            return Refusal(str(buffer.unrelocatable))
+        for step in self.timeline.users[buffer]:
+            if step in self.ledger.loops:
+                return unprofitable("it is an input or an output of a loop of slices", step.op)
+            if not self.sliceable(step):
+                return Refusal(f"'{step.op.name}' uses it, and cannot run in slices", step.op)
+        return unprofitable("its uses are too far apart for one loop")
 
     def absorb(self, group: Group, buffer: Buffer) -> bool:
         users = self.users(buffer)
@@ -61,32 +79,25 @@ class Legaliser:
 
     def join(self, group: Group, step: Step) -> bool:
         """Add a step, in pace with the group on any buffer that they share."""
-        structured = self.structured(step)
-        for operand in structured.operands if structured else ():
-            if structured and group.join(step, structured, operand.buffer):
-                return True
-            group.cuts.pop(step, None)
-        return False
+        op = self.sliceable(step)
+        return op is not None and any(group.join(step, op, use.buffer) for use in op.uses)
 
-    def close(self, group: Group) -> Legal | None:
+    def close(self, group: Group) -> Legal | Refusal:
         """Add the steps that are in the way, and the buffers that slices would share."""
         for _ in range(_REPAIRS):
             gathering = self.timeline.gather(group.cuts)
             if isinstance(gathering, Obstacle):
-                if self.join(group, gathering.step):
-                    continue
-                self.reason = f"'{gathering.step.op.name}' must run in the middle of its uses"
-                return None
-            if gathering.last - gathering.first > REACH:
-                return None
-            proof = group.prove(self.timeline.places)
-            if not isinstance(proof, Conflict):
-                return Legal(group, proof, gathering)
-            if not (proof.buffer and self.absorb(group, proof.buffer)):
-                self.reason = proof.reason
-                return None
-        return None
-
-    def _count(self, buffer: Buffer) -> Size | None:
-        whole = self.memory.layouts.of(buffer.value)
-        return whole.count if whole and whole.is_contiguous else None
+                op = gathering.step.op
+                if not self.join(group, gathering.step):
+                    return Refusal(f"'{op.name}' must run in the middle of its uses", op)
+            elif gathering.last - gathering.first > REACH:
+                break
+            else:
+                try:
+                    return Legal(Proof(group, self.timeline.places), gathering)
+                except Conflict as conflict:
+                    if not (conflict.buffer and self.absorb(group, conflict.buffer)):
+                        return conflict
+                except Refusal as refusal:
+                    return refusal
+        return unprofitable("a loop over its uses would have to take in too many ops")

@@ -1,34 +1,58 @@
-"""`memopt-slice`: run the ops at the peak a slice at a time, so that their buffers shrink."""
+"""`memopt-slice`: run the ops at the peak a slice at a time, so that their buffers shrink.
 
-from dataclasses import dataclass
-from typing import TypeAlias
+    %h = memref.alloc() : memref<64x256xf32>        scf.for %i = 0 to 64 step 8 {
+    linalg.matmul ins(%x, %up) outs(%h)               %h = memref.alloc() : memref<8x256xf32>
+    linalg.matmul ins(%h, %down) outs(%y)     ->      linalg.matmul ins(%x[%i], %up) outs(%h)
+                                                      linalg.matmul ins(%h, %down) outs(%y[%i])
+                                                    }
 
-from mlir_memopt.analysis.buffers import Buffer
+Where neighbouring slices need the same lines, as behind a convolution, a loop either recomputes
+them (`halos.py`) or keeps them in a line buffer and streams (`skew.py`).
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.cost.dependences import Dependences
-from mlir_memopt.cost.levels import levels, other_scales
-from mlir_memopt.model.records import Op
+from mlir_memopt.cost.levels import Scale, besides_donated, goals, levels, reusing_donated
+from mlir_memopt.cost.tuning import (
+    FIRST_CUT_GAIN,
+    LONGER_SLICES_SLACK,
+    MIN_SLICE_BYTES,
+    MIN_SLICE_WORK,
+    SECOND_CUT_GAIN,
+    SECOND_CUT_SLICES,
+)
+from mlir_memopt.model.records import Block, Op
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
-from mlir_memopt.transforms.slice.growth import Patterns
-from mlir_memopt.transforms.slice.loop_plan import SliceLimits
-from mlir_memopt.transforms.slice.loop_writer import write_loop
-from mlir_memopt.transforms.slice.other_sizes import Levels
-from mlir_memopt.transforms.slice.slicer import Slicer
-from mlir_memopt.units import parse_bytes
-
-MIN_SLICE_BYTES = 512
-
-_FIRST_GAIN, _SECOND_GAIN = 0.05, 0.15
-"""The share of the peak that a round must save. The second cuts the loops of the first along
-another axis, at a greater cost in code, so it must also save `_SECOND_SLICES` of the least size."""
-_SECOND_SLICES = 64
-_SLACK = 1.02
-"""Without a budget, this much memory is traded for longer slices."""
+from mlir_memopt.transforms.slice.halo_plan import HaloLoop
+from mlir_memopt.transforms.slice.halo_writer import write_halo_loop
+from mlir_memopt.transforms.slice.legal_groups import sliceable_ops
+from mlir_memopt.transforms.slice.loop import Loop, SliceLimits
+from mlir_memopt.transforms.slice.slicer import Search, Slicer
+from mlir_memopt.transforms.slice.stream_plan import Stream
+from mlir_memopt.transforms.slice.stream_writer import write_stream
+from mlir_memopt.units import parse_bytes, parse_percent
 
 _Overwrite: TypeAlias = tuple[Buffer, Buffer, Op]
 """An output, the input whose place it takes, and the first op of their loop."""
+
+
+class _Outcome(NamedTuple):
+    peak: int
+    slicers: list[Slicer]
+
+    @property
+    def loops(self) -> list[Loop]:
+        return [loop for slicer in self.slicers for loop in slicer.ledger.loops.values()]
+
+    @property
+    def streams(self) -> bool:
+        return any(isinstance(loop, Stream) for loop in self.loops)
 
 
 @dataclass(frozen=True)
@@ -38,71 +62,117 @@ class Slice(FunctionPass):
     name = "memopt-slice"
 
     budget: int | None = option(None, "stop as soon as the peak is this low", parse_bytes)
-    min_slice_bytes: int = option(MIN_SLICE_BYTES, "the least size of a slice", parse_bytes)
-    max_work: float = option(10.0, "percent of a loop's work that recomputing halos may add")
+    min_slice_bytes: int | None = option(
+        None, "the least size of a slice; 512, or less for one with much work", parse_bytes
+    )
+    max_work: float = option(
+        10.0, "percent of a loop's work that recomputing halos may add", parse_percent
+    )
+    stream: bool = option(True, "keep halos in line buffers where that beats recomputing them")
+    space: str | None = option(None, "lower the peak of this memory space only")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        if self._round(rewriter, remarks, _FIRST_GAIN, 0):
-            self._round(rewriter, remarks, _SECOND_GAIN, _SECOND_SLICES * self.min_slice_bytes)
+        for space in goals(rewriter.program, self.space):
+            goal = reusing_donated(space, rewriter.refresh())
+            # The second round cuts the loops of the first along another axis.
+            if first := self._round(rewriter, remarks, goal, self.budget, None):
+                self._round(rewriter, remarks, goal, self.budget, first)
+            if unlent := besides_donated(goal, rewriter.refresh()):
+                peak = max(levels(rewriter.program, rewriter.memory, goal))
+                self._round(rewriter, remarks, unlent, max(peak, self.budget or 0), None)
 
-    def _round(self, rewriter: Rewriter, remarks: Remarks, share: float, least: int) -> bool:
+    def _round(
+        self,
+        rewriter: Rewriter,
+        remarks: Remarks,
+        goal: Scale,
+        floor: int | None,
+        first: _Outcome | None,
+    ) -> _Outcome | None:
+        """With no `floor` it goes as low as it can, if that is a worthwhile gain."""
         memory = rewriter.refresh()
+        least = MIN_SLICE_BYTES if self.min_slice_bytes is None else self.min_slice_bytes
+        min_work = MIN_SLICE_WORK if self.min_slice_bytes is None else None
+        limits = SliceLimits(memory.scalars, least, min_work, max(self.max_work, 1e-9) / 100)
         large = [
-            b
-            for b in memory.heap
-            if not b.unrelocatable and b.estimated_bytes >= 2 * self.min_slice_bytes
+            b for b in memory.heap if not b.unrelocatable and goal.weigh(b) and limits.may_shrink(b)
         ]
-        before = max(levels(rewriter.program, memory)) if large else 0
-        goal = before - (max(before * share, least) if self.budget is None else 0)
-        if goal <= (self.budget or 0):
-            return False
-        dependences = Dependences(rewriter.program, memory)
-        limits = SliceLimits(self.min_slice_bytes, max(self.max_work, 1e-9) / 100)
-        blocks = dict.fromkeys(buffer.home for buffer in large)
+        before = max(levels(rewriter.program, memory, goal)) if large else 0
+        gain = before * FIRST_CUT_GAIN
+        if first and not first.streams:
+            gain = max(before * SECOND_CUT_GAIN, SECOND_CUT_SLICES * least)
+        worthwhile = before - (gain if floor is None else 0)
+        if worthwhile <= (floor or 0):
+            return None
+
+        dependences = Dependences(rewriter.program, memory, goal)
+        blocks = list(dict.fromkeys(buffer.home for buffer in large))
         starts = sorted(block.start for block in blocks)
-        patterns: Patterns = {}
-        others = _other_levels(rewriter)
-        slicers = [Slicer(dependences, b, limits, starts, patterns, others) for b in blocks]
-        peaks = {slicer: slicer.peak for slicer in slicers}
-        floor = self.budget or 0
-        for slicer in sorted(slicers, key=lambda slicer: -peaks[slicer]):
-            floor = max(floor, slicer.lower(floor, goal))
-            if slicer.stuck:
-                remarks.kept(*slicer.stuck)
-            if floor >= goal:
-                return False
-        ceiling = min(int(floor * _SLACK), before - 1) if self.budget is None else floor
-        changed = [slicer for slicer in slicers if slicer.loops]
-        overwrites = []
-        for slicer in changed:
-            slicer.lengthen(ceiling)
-            overwrites += _write(rewriter, remarks, slicer)
-        _overwrite(rewriter, overwrites)
-        return bool(changed)
+        ops = sliceable_ops(dependences)
+        search = Search(
+            rewriter.program, dependences, limits, ops, starts, self.stream, first is None
+        )
+        outcome = _plan(search, blocks, floor, worthwhile, before)
+        if outcome.streams:
+            without = replace(search, may_stream=False, patterns={})
+            limit = min(worthwhile, _ceiling(outcome.peak, floor, before) + 1)
+            outcome = _better(outcome, _plan(without, blocks, floor, limit, before), limit)
+        for slicer in outcome.slicers if remarks.wanted else ():
+            for buffer, refusal in slicer.obstacles():
+                remarks.kept(buffer, refusal)
+        if outcome.peak >= worthwhile or not outcome.loops:
+            return None
+        changed = [slicer for slicer in outcome.slicers if slicer.ledger.loops]
+        _overwrite(
+            rewriter, [each for slicer in changed for each in _write(rewriter, remarks, slicer)]
+        )
+        return outcome
 
 
-def _other_levels(rewriter: Rewriter) -> list[Levels]:
-    program, memory = rewriter.program, rewriter.memory
-    lives = {scale: levels(program, memory, scale) for scale in other_scales(program, memory)}
-    return [Levels(scale, live, max(live)) for scale, live in lives.items()]
+def _plan(
+    search: Search, blocks: list[Block], floor: int | None, worthwhile: float, before: int
+) -> _Outcome:
+    """It gives up once the peak cannot get below `worthwhile`."""
+    slicers = [Slicer(search, block) for block in blocks]
+    peak = floor or 0
+    for slicer in sorted(slicers, key=lambda slicer: -slicer.peak):
+        peak = max(peak, slicer.lower(peak, worthwhile))
+        if peak >= worthwhile:
+            return _Outcome(peak, slicers)
+    for slicer in slicers:
+        slicer.lengthen(_ceiling(peak, floor, before))
+    return _Outcome(peak, slicers)
+
+
+def _ceiling(peak: int, floor: int | None, before: int) -> int:
+    return min(int(peak * LONGER_SLICES_SLACK), before - 1) if floor is None else peak
+
+
+def _better(streaming: _Outcome, recomputing: _Outcome, limit: float) -> _Outcome:
+    if recomputing.peak >= limit:
+        return streaming
+    if recomputing.peak * LONGER_SLICES_SLACK < streaming.peak:
+        return recomputing
+    return min(recomputing, streaming, key=lambda o: sum(loop.added_time for loop in o.loops))
 
 
 def _write(rewriter: Rewriter, remarks: Remarks, slicer: Slicer) -> list[_Overwrite]:
-    ops: list[Op] = []
-    for step in filter(None, slicer.timeline.steps):
-        loop = slicer.loops.get(step)
-        ops += [span.step.op for span in loop.proof.ranges] if loop else [step.op]
-    reorder(rewriter.editor, slicer.block, ops)
+    loops, steps = slicer.ledger.loops, list(filter(None, slicer.timeline.steps))
+    in_order = (part for step in steps for part in (loops[step].steps if step in loops else [step]))
+    reorder(rewriter.editor, slicer.block, [step.op for step in in_order])
     overwrites = []
-    for step in sorted(slicer.loops, key=slicer.timeline.places.__getitem__):
-        loop = slicer.loops[step]
-        originals = [span.step.op for span in loop.proof.ranges]
-        largest = max(
-            (shrunk.buffer for shrunk in loop.inner), key=lambda buffer: buffer.estimated_bytes
-        )
-        remarks.did(largest.op, f"sliced {len(originals)} ops, which shrinks {{}}", largest)
+    for loop in (loops[step] for step in steps if step in loops):
+        originals = [step.op for step in loop.steps]
+        largest = max((s.buffer for s in loop.inner), key=lambda buffer: buffer.estimated_bytes)
         previous = originals[0].previous
-        write_loop(rewriter, loop, originals[0])
+        builder = rewriter.builder(originals[0], loop.heaviest)
+        if isinstance(loop, Stream):
+            remarks.did(largest.op, f"streamed {len(originals)} ops, which shrinks {{}}", largest)
+            write_stream(rewriter, loop, builder)
+        else:
+            assert isinstance(loop, HaloLoop)
+            remarks.did(largest.op, f"sliced {len(originals)} ops, which shrinks {{}}", largest)
+            write_halo_loop(rewriter, loop, builder)
         start = previous.next if previous else slicer.block.first
         assert start is not None
         for output, source in loop.overwrites.items():
@@ -119,5 +189,6 @@ def _overwrite(rewriter: Rewriter, overwrites: list[_Overwrite]) -> None:
     hosts: dict[Buffer, Buffer] = {}
     for output, source, start in overwrites:
         host = hosts[output] = hosts.get(source, source)
-        rewriter.align(host, output.stated_alignment)
+        if host.origin is Origin.HEAP:
+            rewriter.align(host, output.stated_alignment)
         rewriter.share(output, start, host.value)

@@ -1,26 +1,37 @@
-"""Steps as candidates for slicing, and the loops along which one op alone may be cut."""
+"""An op as a candidate for slicing: the loops along which it alone may be cut, and how finely."""
 
 from collections.abc import Iterator
 from functools import cache
+from typing import TypeAlias
 
-from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.bounds import Bounds
 from mlir_memopt.analysis.indexed import IndexedOp, Operand
 from mlir_memopt.analysis.layouts import StridedLayout
-from mlir_memopt.analysis.structured import StructuredOp
+from mlir_memopt.cost.dependences import Dependences
 from mlir_memopt.model.sizes import Size, estimate, product
+from mlir_memopt.model.target import HOST
+from mlir_memopt.transforms.slice.loads import Load
 
-_VECTOR_LENGTH = 16
-"""A slice keeps at least this many elements along a contiguous dimension."""
-_REUSE = 8
-"""A slice of a contraction uses each input element at least this often, if the whole does."""
+Use: TypeAlias = Operand | Load
 
 
-class Sliceable(IndexedOp):
-    def __init__(
-        self, structured: StructuredOp, operands: list[Operand], gathered: list[Buffer]
-    ) -> None:
-        super().__init__(structured, operands, gathered)
-        self._visits = [_visited(operand) for operand in operands]
+class Sliceable:
+    def __init__(self, indexed: IndexedOp, dependences: Dependences, bounds: Bounds) -> None:
+        self.indexed = indexed
+        self.structured = structured = indexed.structured
+        self.operands = indexed.operands
+        self.outputs = indexed.outputs
+        self.extents = indexed.extents
+        self.work = indexed.work
+        nested = list(structured.op.walk())[1:] if structured.body.gathers else []
+        layouts = dependences.memory.layouts
+        self.loads = [
+            Load(access.buffer, op, layouts.of(access.value), structured.core, bounds)
+            for op in nested
+            for access in dependences.accesses.get(op, ())
+        ]
+        self.uses: list[Use] = [*self.operands, *self.loads]
+        self._visits = [_visited(operand) for operand in self.operands]
         self.may_cut = cache(self._may_cut)
         self.shortest = cache(self._shortest)
 
@@ -29,11 +40,16 @@ class Sliceable(IndexedOp):
         return all(visit.strides[loop] == 0 for visit in self._visits[-len(self.outputs) :])
 
     def _may_cut(self, loop: int) -> bool:
-        """A reduction keeps its order only if its outermost loop is the one that is cut."""
+        """A reduction keeps its order only if its outermost loop is the one that is cut.
+
+            sum += a[i, j]    // Slices of j would add a[1, 0] before a[0, 16].
+
+        For a parallel loop, a group proves that its slices write different elements.
+        """
         if self.extents[loop] == 1:
             return False
         if not self.reduces(loop):
-            return True  # A group proves that its slices write different elements.
+            return True
         for visit in self._visits[-len(self.outputs) :]:
             still = [i for i, n in enumerate(self.extents) if n != 1 and visit.strides[i] == 0]
             moving = tuple(1 if i in still else n for i, n in enumerate(self.extents))
@@ -55,19 +71,23 @@ class Sliceable(IndexedOp):
         tile = (self.structured.tiles or {}).get(loop)
         return tile.size if tile else 1
 
-    def _shortest(self, loop: int) -> int:
-        """The fewest iterations that still vectorise and reuse data well."""
+    def _shortest(self, loop: int, reuse: int) -> int:
+        """The fewest iterations that still vectorise, and use each element `reuse` times."""
         extent, length = estimate(self.extents[loop]), 1
         is_contraction = any(self.reduces(i) for i, n in enumerate(self.extents) if n != 1)
         largest = max(self._visits, key=_distinct_elements)
         if largest.strides[loop] == 1:
-            length = _VECTOR_LENGTH
-        for visit in self._visits if is_contraction else ():
+            length = HOST.vector_length
+        for visit in self._visits if is_contraction and len(self._visits) > 2 else ():
             if visit.strides[loop] == 0:
                 pairs = zip(self.extents, visit.strides, strict=True)
-                reuse = estimate(product(n for n, stride in pairs if stride == 0)) // extent
-                length = max(length, -(-_REUSE // max(reuse, 1)))
+                uses = estimate(product(n for n, stride in pairs if stride == 0)) // extent
+                length = max(length, -(-reuse // max(uses, 1)))
         return min(length, extent)
+
+
+def layout_of(use: Use) -> StridedLayout | None:
+    return use.layout if isinstance(use, Load) else use.indexing.layout
 
 
 def _visited(operand: Operand) -> StridedLayout:

@@ -1,43 +1,54 @@
 """Plans the loops that lower a block's peak: slice at the peak, look again, repeat."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from heapq import heapify, heappop, heappush
 
 from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.program import Program
 from mlir_memopt.cost.dependences import Dependences, Step
-from mlir_memopt.cost.timeline import Timeline
-from mlir_memopt.model.records import Block
-from mlir_memopt.transforms.slice.growth import Candidate, Growth, Patterns
+from mlir_memopt.model.records import Block, Op
+from mlir_memopt.model.refusal import Refusal
+from mlir_memopt.transforms.slice.cascades import Cascade
+from mlir_memopt.transforms.slice.chains import Chains
+from mlir_memopt.transforms.slice.growth import Growth, Patterns
+from mlir_memopt.transforms.slice.ledger import Candidate, Ledger
 from mlir_memopt.transforms.slice.legal_groups import Legaliser
-from mlir_memopt.transforms.slice.loop_plan import Loop, SliceLimits
-from mlir_memopt.transforms.slice.other_sizes import Levels, OtherSize
+from mlir_memopt.transforms.slice.loop import SliceLimits
+from mlir_memopt.transforms.slice.overwrites import Overwrites
+from mlir_memopt.transforms.slice.sliceable import Sliceable
+
+
+@dataclass(frozen=True)
+class Search:
+    """What the slicers of a function's blocks share."""
+
+    program: Program
+    dependences: Dependences
+    limits: SliceLimits
+    ops: Callable[[Op], Sliceable | None]
+    blocks: Sequence[int]
+    """The sorted start positions of all the blocks that have a slicer."""
+    may_stream: bool
+    may_cut_again: bool
+    patterns: Patterns = field(default_factory=dict)
 
 
 class Slicer:
     """Plans for one block. It changes no IR."""
 
-    def __init__(
-        self,
-        dependences: Dependences,
-        block: Block,
-        limits: SliceLimits,
-        others: Sequence[int],
-        patterns: Patterns,
-        other_levels: Sequence[Levels],
-    ) -> None:
-        """`others` are the sorted start positions of all the blocks that have a slicer."""
+    def __init__(self, search: Search, block: Block) -> None:
         self.block = block
-        steps, base = dependences.steps(block)
-        self.timeline = Timeline(steps, base)
-        self.loops: dict[Step, Loop] = {}
-        self.stuck: tuple[Buffer, str] | None = None
-        """The largest buffer at the final peak, and why it could not be sliced."""
-        self._legaliser = Legaliser(dependences, self.timeline)
-        self._other_sizes = [OtherSize(steps, levels) for levels in other_levels]
-        self._growth = Growth(self._legaliser, limits, patterns, self._other_sizes)
-        self._limits = limits
-        self._others = others
+        self.ledger = Ledger(search.dependences, block)
+        self.timeline = self.ledger.timeline
+        self._search = search
+        self._legaliser = Legaliser(search.dependences.memory, self.ledger, search.ops)
+        self._overwrites = Overwrites(search.program, self._legaliser)
+        self._growth = Growth(self._legaliser, self._overwrites, search.limits, search.patterns)
+        self._chains = Chains(self._legaliser)
+        self._stuck: int | None = None
 
     @property
     def peak(self) -> int:
@@ -54,45 +65,50 @@ class Slicer:
             step = timeline.steps[place]
             if step is None or timeline.levels[place] != -negated or self._is_nest(step):
                 continue
-            best = None if step in self.loops else self._growth.best_at(place, floor)
-            if not isinstance(best, Candidate):
-                self.stuck = best
+            loops = [] if step in self.ledger.loops else self._loops_at(place, floor)
+            if not loops:
+                self._stuck = place
                 return -negated
-            gathering = best.legal.gathering
-            timeline.commit(gathering, best.step)
-            for size in self._other_sizes:
-                size.commit(gathering, best.step, best.loop)
-            self._legaliser.exclude(best.step)
-            self.loops[best.step] = best.loop
-            floor = max(floor, best.level)
+            for loop in loops:
+                self.ledger.commit(loop)
+                floor = max(floor, loop.level)
+                for moved in range(loop.gathering.first, loop.gathering.last + 1):
+                    heappush(queue, (-timeline.levels[moved], moved))
             if floor >= goal:
                 return floor
-            for moved in range(gathering.first, gathering.last + 1):
-                heappush(queue, (-timeline.levels[moved], moved))
         return self.peak
 
+    def obstacles(self) -> Iterator[tuple[Buffer, Refusal]]:
+        """For each buffer at the place that could go no lower, why it stays whole."""
+        return iter(()) if self._stuck is None else self._growth.obstacles(self._stuck)
+
     def lengthen(self, ceiling: int) -> None:
-        """Make each slice as long as fits: shorter ones would only be slower."""
-        timeline = self.timeline
-        results = [(timeline.spans[b][0], b.estimated_bytes) for b in timeline.spans if b.returned]
-        for step, loop in self.loops.items():
-            if isinstance(loop.proof.units, int):
-                place = timeline.places[step]
-                # A small result is allocated beside the arena, and long slices do not fit in it.
-                idle = min(sum(size for first, size in results if first > place), ceiling // 6)
-                room = ceiling - idle - timeline.levels[place] + step.extra
-                for size in self._other_sizes if loop.is_static else ():
-                    room = min(room, size.room_at(step) + step.extra)
-                fitting = [n for n in loop.lengths(self._limits) if loop.bytes(n) <= room]
-                longest = max(fitting, default=loop.length)
-                even = (n for n in fitting if loop.units % n == 0 and 2 * n > longest)
-                loop.length = max(even, default=longest)
+        timeline, ledger = self.timeline, self.ledger
+        results = [
+            (timeline.spans[b][0], ledger.goal.weigh(b)) for b in timeline.spans if b.returned
+        ]
+        for step, loop in ledger.loops.items():
+            # A small result is allocated beside the arena, and long slices do not fit in it.
+            later = (size for first, size in results if first > timeline.places[step])
+            fits = partial(ledger.has_room, step, ceiling=ceiling - min(sum(later), ceiling // 6))
+            ledger.loops[step] = loop.lengthened(fits, self._search.limits)
+
+    def _loops_at(self, place: int, floor: int) -> list[Candidate]:
+        search = self._search
+        if search.may_stream and (chain := self._chains.at(place)):
+            cascade = Cascade(
+                chain, self._legaliser, self._overwrites, search.limits, search.may_cut_again
+            )
+            if streams := cascade.streams(place, floor):
+                return streams
+        loop = self._growth.best_at(place, floor)
+        return [loop] if loop else []
 
     def _own_places(self) -> Iterator[int]:
         steps = enumerate(self.timeline.steps)
         return (place for place, step in steps if step and not self._is_nest(step))
 
     def _is_nest(self, step: Step) -> bool:
-        op = step.op
-        holds_other = bisect_right(self._others, op.start) != bisect_right(self._others, op.end)
-        return holds_other and step not in self.loops
+        op, blocks = step.op, self._search.blocks
+        holds_other = bisect_right(blocks, op.start) != bisect_right(blocks, op.end)
+        return holds_other and step not in self.ledger.loops

@@ -81,7 +81,8 @@ func.func @padded_rows_of_a_dynamic_batch(%x: memref<?x5xf32>, %n: index, %sums:
 }
 
 // CHECK-LABEL: @halo_along_a_dynamic_size
-// CHECK-NOT:     scf.for
+// CHECK:         memref.alloc({{.*}}) : memref<{{18|\?}}xf32>
+// CHECK:         scf.for
 func.func @halo_along_a_dynamic_size(%n: index, %w: memref<3xf32>, %out: !v {llvm.noalias}) {
   %c2 = arith.constant 2 : index
   %one = arith.constant 1.0 : f32
@@ -126,10 +127,10 @@ func.func @speeds_have_no_fixed_ratio(%x: !m, %rows: index, %columns: index, %ou
   return
 }
 
-// A halo of the sums would be a halo of an unknown number of elements of `%t`.
 // CHECK-LABEL: @halo_after_rows_of_unknown_length
-// CHECK:         memref.alloc() : memref<10003xf32>
+// CHECK:         memref.alloc() : memref<18xf32>
 // CHECK:         scf.for
+// CHECK:           memref.alloc(%{{.*}}) : memref<1x?xf32>
 func.func @halo_after_rows_of_unknown_length(%x: memref<10003x?xf32>, %n: index, %w: memref<3xf32>, %out: memref<10001xf32> {llvm.noalias}) {
   %zero = arith.constant 0.0 : f32
   %t = memref.alloc(%n) : memref<10003x?xf32>

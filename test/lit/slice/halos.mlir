@@ -1,8 +1,8 @@
 // Slices that need more than their own share of a buffer. The extra is computed again.
 
-// RUN: memopt-opt %s --memopt-slice='min-slice-bytes=1 max-work=100' | FileCheck %s
-// RUN: memopt-check %s --memopt-slice='min-slice-bytes=1 max-work=100'
-// RUN: memopt-opt %s --memopt-slice='min-slice-bytes=1 max-work=0' | FileCheck %s --check-prefix=NO-WORK
+// RUN: memopt-opt %s --memopt-slice='min-slice-bytes=1 max-work=100 stream=false' | FileCheck %s
+// RUN: memopt-check %s --memopt-slice='min-slice-bytes=1 max-work=100 stream=false'
+// RUN: memopt-opt %s --memopt-slice='min-slice-bytes=1 max-work=0 stream=false' | FileCheck %s --check-prefix=NO-WORK
 
 !v = memref<101xf32>
 !long = memref<103xf32>
@@ -189,8 +189,8 @@ func.func @second_output_cannot_be_repeated(%x: !long, %w: !taps, %sum: !long {l
 }
 
 // CHECK-LABEL: @unread_elements_are_not_computed
-// CHECK:         memref.subview %arg0[98] [5]
-// CHECK-NEXT:    memref.alloc() : memref<5xf32>
+// CHECK:         memref.alloc() : memref<5xf32>
+// CHECK-NEXT:    memref.subview %arg0[98] [5]
 func.func @unread_elements_are_not_computed(%x: !long, %out: !v {llvm.noalias}) {
   %t = memref.alloc() : !long
   linalg.exp ins(%x : !long) outs(%t : !long)

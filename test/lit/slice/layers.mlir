@@ -52,10 +52,10 @@ func.func @feed_forward_by_rows(%x: !narrow, %up: memref<4x16xf32>, %down: memre
 !padded = memref<1x9x9x101xf32>
 !inside = memref<1x7x7x101xf32, strided<[8181, 909, 101, 1], offset: 1010>>
 
-// The last convolution sums over the channels, in their order.
+// The last convolution sums over the channels, in their order. Each slice then streams its rows.
 // CHECK-LABEL: @expand_pad_depthwise_by_channels
 // CHECK:         scf.for
-// CHECK:           memref.alloc() : memref<1x9x9x16xf32>
+// CHECK:           memref.alloc() : memref<1x3x9x16xf32>
 func.func @expand_pad_depthwise_by_channels(%x: memref<1x7x7x2xf32>, %up: memref<1x1x2x101xf32>, %w: memref<3x3x101xf32>,
                                             %down: memref<1x1x101x2xf32>, %out: memref<1x7x7x2xf32> {llvm.noalias}) {
   %zero = arith.constant 0.0 : f32
@@ -75,8 +75,8 @@ func.func @expand_pad_depthwise_by_channels(%x: memref<1x7x7x2xf32>, %up: memref
 !pooled = memref<1x2x101x3xf32>
 
 // CHECK-LABEL: @convolution_and_pooling_by_rows
+// CHECK:         memref.alloc() : memref<1x2x3x7xf32>
 // CHECK:         scf.for
-// CHECK:           memref.alloc() : memref<1x2x{{[0-9][0-9]}}x7xf32>
 // CHECK:           linalg.pooling_nchw_max
 func.func @convolution_and_pooling_by_rows(%x: !image, %w: memref<2x2x3x3xf32>, %out: !pooled {llvm.noalias}) {
   %zero = arith.constant 0.0 : f32

@@ -8,8 +8,8 @@
 
 // CHECK-LABEL: @even_slices
 // CHECK:         scf.for %[[I:.*]] = %c0 to %c100 step %c20
-// CHECK:           memref.subview %arg0[%[[I]]] [20]
 // CHECK:           %[[T:.*]] = memref.alloc() {alignment = 128 : i64} : memref<20xf32>
+// CHECK:           memref.subview %arg0[%[[I]]] [20]
 // CHECK:           memref.dealloc %[[T]]
 // CHECK-NEXT:    }
 // CHECK-NEXT:    return

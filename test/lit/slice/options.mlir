@@ -3,6 +3,9 @@
 // RUN: memopt-opt %s --memopt-slice=budget=2100 | FileCheck %s -DSLICE=480
 // RUN: memopt-opt %s --memopt-slice=budget=4004 | FileCheck %s -DSLICE=1001
 // RUN: memopt-opt %s --memopt-slice=min-slice-bytes=4KiB | FileCheck %s -DSLICE=1001
+// RUN: not memopt-opt %s --memopt-slice=max-work=nan 2>&1 | FileCheck %s --check-prefix=RANGE
+// RUN: not memopt-opt %s --memopt-slice=max-work=-5 2>&1 | FileCheck %s --check-prefix=RANGE
+// RANGE: option 'max-work' of {{.*}} is not a number in the range from 0 to inf
 // RUN: memopt-check %s --memopt-slice=budget=2100
 
 // CHECK: memref.alloc() : memref<[[SLICE]]xf32>

@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 from fuzz.choices import Choices
 
 _SLICES = ["min-slice-bytes=1", "min-slice-bytes=32", "min-slice-bytes=256"]
-_LONG_HALOS = [f"min-slice-bytes={size} max-work={work}" for size in (1, 64) for work in (1000, 50)]
+_LONG_HALOS = [
+    f"min-slice-bytes={size} max-work={work} stream=false"
+    for size in (1, 64)
+    for work in (1000, 50)
+]
 
 OPTIONS = {
     "memopt-split-lifetimes": [""],
@@ -35,7 +39,14 @@ OPTIONS = {
 PIPELINE = "memopt-pipeline"
 UPSTREAM = ("canonicalize", "cse")
 _SUITS = {
-    "memopt-slice": {"hourglass", "replacement", "attention", "convolutions", "feed_forward"},
+    "memopt-slice": {
+        "hourglass",
+        "replacement",
+        "attention",
+        "convolutions",
+        "feed_forward",
+        "cascade",
+    },
     "memopt-inline": {"call"},
     "memopt-unpin": {"generations", "ping_pong", "choose"},
     "memopt-shrink": {"cropped", "difference", "excerpts"},

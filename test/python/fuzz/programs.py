@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-from fuzz import control, elementwise, hourglasses, networks, views
+from fuzz import cascades, control, elementwise, hourglasses, networks, views
 from fuzz.buffers import Dynamic, typed
 from fuzz.builder import Builder, Module
 from fuzz.choices import Choices
 
 STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | hourglasses.STEPS | control.STEPS
+STEPS |= cascades.STEPS
 
 
 def _times(factor, steps):
@@ -28,6 +29,7 @@ _MIXES = [
     ({elementwise.chain: 2, elementwise.with_index: 1, views.reshape: 1} | networks.STEPS, 3),
     (hourglasses.STEPS, 1),
     (elementwise.STEPS | views.STEPS | _times(3, networks.STEPS), 3),
+    (cascades.STEPS, 1),
     (STEPS | _times(2, control.STEPS), 3),
 ]
 _SIZES = [4, 3, 7, 8, 5, 13, 16, 2, 23, 1]

@@ -5,16 +5,17 @@ from itertools import product
 
 import pytest
 
+from mlir_memopt.analysis.indexed import Indexing
 from mlir_memopt.analysis.layouts import StridedLayout, dense
 from mlir_memopt.model.affine import Linear, identity_map
 from mlir_memopt.model.sizes import Symbol, divide, substitute, variable
-from mlir_memopt.transforms.slice.bands import Indexing, band_of, period_of
+from mlir_memopt.transforms.slice.bands import Axis, axis_of, band_of
 
 N = variable(Symbol(0))
 
 
 def random_operand(rng, batch=None):
-    """A view of a buffer as some op indexes it, and the number of elements in the buffer."""
+    """A view of a buffer as some op indexes it, and the whole buffer."""
     extents = tuple(rng.randint(1, 4) for _ in range(rng.randint(1, 3)))
     forms, sizes, shape, starts, steps = [], [], [], [], []
     for _ in range(rng.randint(1, 3)):
@@ -31,39 +32,36 @@ def random_operand(rng, batch=None):
     whole = dense(tuple(shape))
     offset = sum(start * stride for start, stride in zip(starts, whole.strides, strict=True))
     strides = tuple(step * stride for step, stride in zip(steps, whole.strides, strict=True))
-    return Indexing(
-        StridedLayout(offset, tuple(sizes), strides), tuple(forms), extents
-    ), whole.count
+    return Indexing(StridedLayout(offset, tuple(sizes), strides), tuple(forms), extents), whole
 
 
 @pytest.mark.parametrize("batch", [None, N])
 def test_each_iteration_stays_in_its_band(batch):
     rng, bands = random.Random(0), 0
     for _ in range(500):
-        operand, count = random_operand(rng, batch)
+        operand, whole = random_operand(rng, batch)
         for loop in range(len(operand.extents)):
-            shortest = period_of(operand, loop, count) or count
-            assert divide(count, shortest) is not None
-            for period in {shortest, count, rng.randint(1, 30)}:
-                if band := band_of(operand, loop, period):
+            found = [axis_of(operand, loop, whole, by_lines) for by_lines in (False, True)]
+            assert all(divide(whole.count, axis.period) for axis in found if axis)
+            for axis in {*filter(None, found), Axis(whole.count), Axis(rng.randint(1, 30))}:
+                if band := band_of(operand, loop, axis):
                     bands += 1
-                    check_band(operand, loop, period, band, batch=rng.randint(1, 3))
+                    check_band(operand, loop, axis, band, batch=rng.randint(1, 3))
     assert bands > 500
 
 
-def check_band(operand, loop, period, band, batch):
+def check_band(operand, loop, axis, band, batch):
     def known(size):
         return substitute(size, lambda _: batch)
 
-    assert band.stride != 0
     layout, forms, extents = operand
     for point in product(*(range(known(extent)) for extent in extents)):
         moves = (
             form.at(point) * stride for form, stride in zip(forms, layout.strides, strict=True)
         )
-        column = known(layout.offset + sum(moves)) % known(period)
-        first = band.start + point[loop] * known(band.stride)
-        assert first <= column < first + known(band.stride) + band.overhang, (operand, loop, period)
+        column = known(layout.offset + sum(moves)) % known(axis.period) // known(axis.unit)
+        first = band.start + point[loop] * band.stride
+        assert first <= column < first + band.stride + band.overhang, (operand, loop, axis)
 
 
 @pytest.mark.parametrize(
@@ -78,4 +76,4 @@ def check_band(operand, loop, period, band, batch):
 )
 def test_no_band_is_claimed_without_proof(layout, period):
     operand = Indexing(layout, identity_map(len(layout.sizes)), layout.sizes)
-    assert band_of(operand, 0, period) is None
+    assert band_of(operand, 0, Axis(period)) is None
