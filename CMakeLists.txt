@@ -61,7 +61,7 @@ foreach(source IN LISTS sources)
 endforeach()
 add_custom_target(memopt ALL DEPENDS ${staged})
 
-foreach(module opt report check)
+foreach(module opt report check compile)
   set(command memopt-${module})
   configure_file(cmake/launcher.py.in bin/${command} @ONLY FILE_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

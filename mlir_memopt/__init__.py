@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mlir_memopt.analysis.use_def import backward_slice, forward_slice
+    from mlir_memopt.deploy.api import compile_model
+    from mlir_memopt.deploy.library import Library
     from mlir_memopt.diagnostics import Diagnostic, MemoptError
     from mlir_memopt.model.data_layout import set_index_bitwidth
     from mlir_memopt.model.declarations import declare_op
@@ -20,12 +22,14 @@ __version__ = "0.1.0"
 __all__ = [
     "Diagnostic",
     "FunctionReport",
+    "Library",
     "MemoptError",
     "Pass",
     "Report",
     "add_pass",
     "analyze",
     "backward_slice",
+    "compile_model",
     "declare_op",
     "forward_slice",
     "optimize",
@@ -37,6 +41,8 @@ __all__ = [
 # Imported on first use: lit suites start the commands thousands of times.
 _MODULES = {
     "analysis.use_def": ("backward_slice", "forward_slice"),
+    "deploy.api": ("compile_model",),
+    "deploy.library": ("Library",),
     "diagnostics": ("Diagnostic", "MemoptError"),
     "model.data_layout": ("set_index_bitwidth",),
     "model.declarations": ("declare_op",),

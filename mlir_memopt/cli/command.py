@@ -157,6 +157,10 @@ def _remove_leftovers(pipe: int) -> None:
     os.set_blocking(pipe, False)
     with suppress(BlockingIOError):
         for path in os.read(pipe, 2**16).split(b"\0"):
+            if os.path.isdir(path):  # noqa: PTH112
+                from shutil import rmtree  # Slow to import, and seldom needed.
+
+                rmtree(path, ignore_errors=True)
             with suppress(OSError):
                 os.unlink(path)  # noqa: PTH108
 

@@ -3,17 +3,19 @@
 import os
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO
 
+from mlir_memopt.cli import command
 from mlir_memopt.cli.limits import check_size
-from mlir_memopt.cli.messages import quote_from
+from mlir_memopt.cli.messages import print_diagnostic, quote_from
+from mlir_memopt.converters import Conversion, convert, needs_conversion
 from mlir_memopt.diagnostics import MemoptError
 
 STDIN_NAME = "<stdin>"
@@ -31,6 +33,7 @@ class Source:
     file: IO[bytes]
     start: tuple[int, int] | None = None
     """Of each part of a split file but the first, the line and column at which it begins."""
+    conversion: Conversion = field(default_factory=Conversion)
 
     @contextmanager
     def mapped(self) -> Iterator[mmap | bytes]:
@@ -64,8 +67,10 @@ class Source:
                 start = end + len(marker)
 
 
-def read_source(path: str) -> Source:
-    """Open a file, or standard input for `-`."""
+def read_source(path: str, shapes: Mapping[int, Sequence[int]] | None = None) -> Source:
+    """Open a file, or standard input for `-`. A model that is converted to MLIR gets `shapes`."""
+    if needs_conversion(path):
+        return _converted(path, shapes or {})
     name = STDIN_NAME if path == "-" else os.fsencode(path).decode(errors="replace")
     try:
         file = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115
@@ -79,6 +84,19 @@ def read_source(path: str) -> Source:
     source = _copy(name, chain([head.removeprefix(BOM_UTF8)], rest))
     quote_from(name, source.file)
     return source
+
+
+def _converted(path: str, shapes: Mapping[int, Sequence[int]]) -> Source:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="memopt-") as scratch:
+        command.remove_at_exit(Path(scratch))
+        text = Path(scratch, "model.mlir")
+        conversion = convert(path, text, shapes, print_diagnostic)
+        file = text.open("rb")
+    name = os.fsencode(path).decode(errors="replace")
+    quote_from(name, file)
+    return Source(name, f"/dev/fd/{file.fileno()}", file, conversion=conversion)
 
 
 def _blocks(data: mmap | bytes, start: int, end: int) -> Iterator[bytes]:

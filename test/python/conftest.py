@@ -34,6 +34,16 @@ def chromium():
 
 
 @pytest.fixture
+def arm_gcc():
+    return _require("arm-none-eabi-gcc", "needs gcc-arm-none-eabi and picolibc-arm-none-eabi")
+
+
+@pytest.fixture
+def qemu_arm():
+    return _require("qemu-system-arm", "needs qemu-system-arm")
+
+
+@pytest.fixture
 def frontend_python(monkeypatch):
     """An interpreter with torch, torch-mlir and IREE. It imports the package under test."""
     monkeypatch.setenv("PYTHONPATH", str(Path(mlir_memopt.__file__).parents[1]), prepend=os.pathsep)

@@ -66,7 +66,7 @@ def current_api():
         for option in options_of(registry.load_pass(name, target)):
             yield f"pass {name} {option.name}"
             yield from (f"pass {name} {option.name}={choice}" for choice in option.choices)
-    for command in ("opt", "report", "check"):
+    for command in ("opt", "report", "check", "compile"):
         parser = import_module(f"mlir_memopt.cli.{command}_arguments").make_parser()
         yield from (f"command memopt-{command} {flag}" for flag in parser.flags)
 

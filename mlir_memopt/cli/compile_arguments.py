@@ -1,0 +1,67 @@
+"""The command line of `memopt-compile`."""
+
+import re
+from argparse import ArgumentTypeError
+from pathlib import Path
+
+from mlir_memopt.cli.arguments import ArgumentParser
+from mlir_memopt.units import parse_bytes
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "memopt-compile", "Compile a model to a C header and a static library that need no heap."
+    )
+    parser.add_argument("file", help="MLIR text or bytecode, .tflite, .onnx or .pt2; - is stdin")
+    parser.add_argument(
+        "-o",
+        dest="output",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="for NAME.h and libNAME.a",
+    )
+    parser.add_argument("--name", default="model", help="starts each C name (default: %(default)s)")
+    parser.add_argument(
+        "--budget", type=parse_bytes, metavar="SIZE", help="restructure just enough for this arena"
+    )
+    parser.add_argument(
+        "--io",
+        choices=("arena", "pointers"),
+        default="arena",
+        help="whether inputs and outputs live in the arena or are passed (default: %(default)s)",
+    )
+
+    reading = parser.add_argument_group("the model")
+    reading.add_argument(
+        "--function",
+        type=lambda name: name.removeprefix("@"),
+        metavar="NAME",
+        help="the function to compile (default: main, or the only public one)",
+    )
+    reading.add_argument(
+        "--shape",
+        action="append",
+        default=[],
+        type=_shape,
+        metavar="POSITION=SIZES",
+        help="fix the shape of an input, as in 0=1x128; may be repeated",
+    )
+
+    processor = parser.add_argument_group("the processor")
+    processor.add_argument(
+        "--target", default="host", help="host, cortex-m4 or an LLVM triple (default: %(default)s)"
+    )
+    processor.add_argument("--cpu", help="LLVM's name for it (default for host: this machine's)")
+    processor.add_argument("--hard-float", action="store_true", help="use the cortex-m4's FPU")
+    processor.add_argument(
+        "--fma", action="store_true", help="fuse multiplies and adds, which changes the last bits"
+    )
+    return parser
+
+
+def _shape(text: str) -> tuple[int, tuple[int, ...]]:
+    match = re.fullmatch(r"([0-9]+)=([0-9]{1,18}(?:x[0-9]{1,18})*)", text)
+    if not match:
+        raise ArgumentTypeError(f"'{text}' is not POSITION=SIZES, as in 0=1x128")
+    return int(match[1]), tuple(map(int, match[2].split("x")))

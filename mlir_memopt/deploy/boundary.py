@@ -1,0 +1,246 @@
+"""Gives the inputs and outputs of the entry function their places, just before it is packed.
+
+Each result becomes an argument. Where inputs and outputs are to live in the arena, each argument
+then gets a buffer that stands in for it:
+
+    %input = memref.alloc()
+    "memopt.caller_writes"(%input)
+    ...
+    "memopt.caller_reads"(%output)
+
+The planner places those like any other buffer, and reuses their bytes outside their lifetimes.
+Afterwards the two ops are erased, and say at which offsets the caller has to look.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mlir import ir
+
+from mlir_memopt.analysis.buffers import DONATE, Buffer
+from mlir_memopt.analysis.lifetimes import first_and_last
+from mlir_memopt.bindings import Handle
+from mlir_memopt.cost.live_bytes import Peaks
+from mlir_memopt.deploy.ports import C_TYPES, Interface, Tensor
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.declarations import declare_op
+from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.records import Op, Value
+from mlir_memopt.model.semantics import WRITE, Kind
+from mlir_memopt.model.sizes import as_int
+from mlir_memopt.passes.function_pass import Remarks
+from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.transforms.inplace import InPlace
+from mlir_memopt.transforms.optimize.optimize import Optimize
+
+_CALLER_WRITES, _CALLER_READS = "memopt.caller_writes", "memopt.caller_reads"
+
+
+@dataclass(frozen=True, kw_only=True)
+class OptimizeForC(Optimize):
+    """`memopt-pipeline`, which also fills in the `interface` of the one public function."""
+
+    interface: Interface = field(compare=False)
+    donated: Sequence[int] = ()
+
+    def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Peaks) -> None:
+        is_entry = rewriter.function.is_public
+        boundary = _Boundary(rewriter, self.interface, self.donated) if is_entry else None
+        if boundary and self.interface.in_arena:
+            InPlace().rewrite(rewriter, remarks)  # An output may now overwrite an input.
+        super().pack(rewriter, remarks, limits)
+        if boundary:
+            boundary.read_plan()
+
+
+class _Boundary:
+    def __init__(self, rewriter: Rewriter, interface: Interface, donated: Sequence[int]) -> None:
+        self.rewriter = rewriter
+        self.function = function = rewriter.function
+        self.interface = interface
+        self.returns = [op for op in rewriter.refresh().function.ops if op.kind is Kind.RETURN]
+        self.markers: list[tuple[Op, Tensor]] = []
+        if function in rewriter.program.callers:
+            raise self._error(f"@{function.name} calls itself, so it cannot be the entry point")
+        interface.inputs, interface.outputs = [], []
+
+        updated = self._list_arguments(donated)
+        self._list_results([each for each in interface.inputs if each.argument in donated])
+        interface.outputs += updated
+        for number, output in enumerate(interface.outputs):
+            output.role = f"output_{number}"
+        if interface.in_arena:
+            self._move_into_arena()
+        kept = {output.argument for output in interface.outputs}
+        self._update_signature(set() if interface.in_arena else set(donated) - kept)
+
+    def _list_arguments(self, donated: Sequence[int]) -> list[Tensor]:
+        """Lists the inputs. Returns the outputs among the arguments: memrefs that are written."""
+        memory, inputs, outputs = self.rewriter.memory, self.interface.inputs, []
+        for argument in list(self.function.arguments):
+            position, buffer = argument.index, memory.root(argument)
+            tensor = self._describe(argument, f"input_{len(inputs)}", position)
+            if argument.memref and not argument.type.has_identity_layout:
+                raise self._error(f"input {position} has the layout of {argument.handle.type}")
+            if self.function.argument_has(position, "bufferize.result"):
+                tensor.is_written = True
+                outputs.append(tensor)
+                continue
+            inputs.append(tensor)
+            tensor.by_value = buffer is None
+            is_changed = buffer is not None and _is_written(buffer)
+            tensor.is_written = is_changed or position in donated
+            if is_changed and not self.function.argument_has(position, DONATE):
+                outputs.append(self._describe(argument, "", position))
+                outputs[-1].state = tensor
+        return outputs
+
+    def _list_results(self, donated: list[Tensor]) -> None:
+        """A result takes over the first donated input of its type, or else gets an argument."""
+        outputs, arguments = self.interface.outputs, self.function.arguments
+        for result in self.returns[0].operands if self.returns else ():
+            output = self._describe(result, "", len(arguments))
+            alike = (t for t in donated if (t.element, t.shape) == (output.element, output.shape))
+            output.state, output.is_written = next(alike, None), True
+            if output.state:
+                donated.remove(output.state)
+                output.argument = output.state.argument
+            else:
+                self._add_argument(output)
+            outputs.append(output)
+        for op in self.returns:
+            self._deliver(op, [arguments[output.argument] for output in outputs])
+
+    def _deliver(self, op: Op, targets: list[Value]) -> None:
+        """Replace a return by one that leaves its results in `targets`."""
+        rewriter, memory = self.rewriter, self.rewriter.refresh()
+        shared: dict[Buffer, Value] = {}
+        copies = []
+        for result, target in zip(op.operands, targets, strict=True):
+            root = memory.root(result)
+            is_whole = root is not None and self._is_all_of(result, root)
+            if is_whole and root and root.value is target:
+                continue
+            if is_whole and root and root not in shared and self._can_live_in(root, target):
+                shared[root] = target
+                continue
+            # With `return %b, %a` for the state (%a, %b), one copy would spoil the other.
+            if any(each.value in targets for each in memory.roots.get(result, ())):
+                spare = self._allocate(target.handle.type, op)
+                rewriter.builder(op).copy(result, spare)
+                copies.append((spare, target))
+            else:
+                copies.append((result, target))
+        for source, target in copies:
+            if source.memref:
+                rewriter.builder(op).copy(source, target)
+            else:
+                rewriter.builder(op).op("memref.store", [source, target])
+        self.returns[self.returns.index(op)] = rewriter.builder(op).op("func.return", [])
+        for root, target in shared.items():
+            rewriter.share(root, first_and_last(root)[0], target)
+        rewriter.editor.erase(op)
+
+    def _is_all_of(self, view: Value, root: Buffer) -> bool:
+        layout, whole = map(self.rewriter.memory.layouts.of, (view, root.value))
+        return bool(layout and whole and layout.is_contiguous and layout.fills(whole.count))
+
+    def _can_live_in(self, root: Buffer, target: Value) -> bool:
+        """Whether a result can be computed where the caller wants it."""
+        memory, program = self.rewriter.memory, self.rewriter.program
+        occupant = memory.root(target)
+        users = [*root.views, *(access.op for access in root.accesses)]
+        return (
+            len(self.returns) == 1
+            and root in memory.managed
+            and not root.unrelocatable
+            and not root.type.space
+            and not (occupant and occupant.accesses)
+            # The caller's pointer is only as aligned as its elements.
+            and not any(program.may_need_alignment(self.function, op) for op in users)
+        )
+
+    def _move_into_arena(self) -> None:
+        rewriter, interface, top = self.rewriter, self.interface, self.function.entry.ops[0]
+        for scalar in (each for each in interface.inputs if each.by_value):
+            value = self.function.arguments[scalar.argument]
+            scalar.argument, scalar.by_value = len(self.function.arguments), False
+            holder = self._add_argument(scalar)
+            top = rewriter.builder(top).op("memref.load", [holder], value.handle.type)
+            rewriter.editor.replace_uses(value, top.result)
+
+        stand_ins: dict[int, Value] = {}
+        for tensor in interface.inputs + interface.outputs:
+            if tensor.argument not in stand_ins:
+                argument = self.function.arguments[tensor.argument]
+                stand_ins[tensor.argument] = self._allocate(argument.handle.type, top)
+                rewriter.editor.replace_uses(argument, stand_ins[tensor.argument])
+
+        declare_op(_CALLER_WRITES, overwrites=[0])
+        declare_op(_CALLER_READS, reads=[0])
+        self.function.op.handle.context.allow_unregistered_dialects = True
+
+        def mark(name: str, tensors: list[Tensor], before: Op) -> None:
+            for tensor in tensors:
+                marker = rewriter.builder(before).op(name, [stand_ins[tensor.argument]])
+                self.markers.append((marker, tensor))
+
+        # Reading them keeps all inputs live together, also one that nothing else reads.
+        mark(_CALLER_WRITES, interface.inputs, top)
+        mark(_CALLER_READS, interface.inputs, top)
+        for op in self.returns:
+            mark(_CALLER_READS, interface.outputs, op)
+
+    def read_plan(self) -> None:
+        interface, memory = self.interface, self.rewriter.refresh()
+        interface.arena_bytes = self.function.op.attribute("memopt.workspace_size").value
+        interface.arena_alignment = self.function.op.attribute("memopt.workspace_alignment").value
+        for marker, tensor in self.markers:
+            view = memory.base(marker.operands[0]).op
+            if view is None or view.name != "memref.view":
+                raise self._error(f"{tensor.role} cannot live in the arena; pass pointers")
+            tensor.offset = as_int(memory.scalars.value(view.operands[1]))
+            self.rewriter.editor.erase(marker)
+        self.rewriter.finish_as_placed()
+
+    def _describe(self, value: Value, role: str, position: int) -> Tensor:
+        type = value.handle.type
+        types, scalars = self.rewriter.program.snapshot.types, self.rewriter.memory.scalars
+        element = value.type.element if value.memref else types.element(type)
+        if element.text not in C_TYPES or (value.memref and value.type.shape is None):
+            raise self._error(f"C has no type for an input or output of type {type}")
+        shape = scalars.shape(value) if value.memref else ()
+        if not all(isinstance(size, int) for size in shape):
+            raise self._error(f"the result of type {type} has a size with no bound")
+        return Tensor(role, element.text, element.bytes or 0, tuple(map(as_int, shape)), position)
+
+    def _add_argument(self, tensor: Tensor) -> Value:
+        type = ir.MemRefType.get(list(tensor.shape), ir.Type.parse(tensor.element))
+        return self.rewriter.editor.add_argument(self.function.entry, type)
+
+    def _allocate(self, type: Handle, before: Op) -> Value:
+        builder = self.rewriter.builder(before, self.function.op)
+        return builder.op(
+            "memref.alloc", [], type, operandSegmentSizes=builder.segments(0, 0)
+        ).result
+
+    def _update_signature(self, scratch: set[int]) -> None:
+        """Only the arguments in `scratch` stay donated: the caller reads the others afterwards."""
+        attributes = self.function.op.handle.attributes
+        types = [argument.handle.type for argument in self.function.arguments]
+        attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
+        marks = []
+        for argument in self.function.arguments:
+            names = ["llvm.noalias"] if argument.memref else []
+            names += [DONATE] if argument.index in scratch else []
+            marks.append(ir.DictAttr.get(dict.fromkeys(names, ir.UnitAttr.get())))
+        attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+        if "res_attrs" in attributes:
+            del attributes["res_attrs"]
+
+    def _error(self, message: str) -> MemoptError:
+        return MemoptError(message, read_location(self.function.op.handle.location))
+
+
+def _is_written(buffer: Buffer) -> bool:
+    return buffer.escape is not None or any(access.use & WRITE for access in buffer.accesses)

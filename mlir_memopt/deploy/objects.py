@@ -1,0 +1,71 @@
+"""From the LLVM dialect to a static library, with LLVM's own programs."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from mlir_memopt.bindings import Handle
+from mlir_memopt.deploy.processors import Processor
+from mlir_memopt.execution.upstream import OpsByName, ops_by_name, symbol_name
+from mlir_memopt.toolchain import run_tool
+
+_FRAME = re.compile(r"(\d+) stack bytes in function '(.*)'")
+_OPTIMIZATIONS = "default<O2>"
+
+
+class Footprint(NamedTuple):
+    flash: int
+    data: int
+    stack: int
+
+
+def build_archive(
+    module: Handle, symbol: str, processor: Processor, fma: bool, archive: Path
+) -> Footprint:
+    """The directory of `archive` holds the weights, and takes the intermediate files."""
+    directory, member = archive.parent, f"{symbol}.o"
+    module.operation.write_bytecode(str(directory / "model.mlirbc"))
+    steps = (
+        ("mlir-translate", "--mlir-to-llvmir", "model.mlirbc", "-o", "model.ll"),
+        ("opt", *processor.flags, f"-passes={_OPTIMIZATIONS}", "model.ll", "-o", "model.bc"),
+    )
+    for step in steps:
+        run_tool(*step, directory=directory)
+    remarks = run_tool(
+        "llc",
+        *processor.flags,
+        f"-fp-contract={'fast' if fma else 'off'}",
+        "-pass-remarks-analysis=prologepilog",
+        *("-filetype=obj", "model.bc", "-o", member),
+        directory=directory,
+    ).stderr
+    run_tool("llvm-ar", "rcsD", archive.name, member, directory=directory)
+
+    sizes = run_tool("llvm-size", member, directory=directory).stdout
+    text, data, bss = map(int, sizes.splitlines()[1].split()[:3])
+    # The remarks leave out the return address that a call pushes on x86.
+    frames = {
+        name: int(size) + processor.pointer_bits // 8 for size, name in _FRAME.findall(remarks)
+    }
+    return Footprint(text + data, data + bss, _deepest_stack(ops_by_name(module), frames, symbol))
+
+
+def _deepest_stack(ops: OpsByName, frames: dict[str, int], entry: str) -> int:
+    """The frames along the deepest chain of calls. A function that was inlined has none."""
+    callees = {
+        symbol_name(function): {
+            call.attributes["callee"].value
+            for call in ops_by_name(function)["llvm.call"]
+            if "callee" in call.attributes
+        }
+        for function in ops["llvm.func"]
+    }
+    depths: dict[str, int] = {}
+
+    def depth(name: str) -> int:
+        if name not in depths:
+            depths[name] = 0  # Recursion counts once.
+            depths[name] = frames.get(name, 0) + max(map(depth, callees[name]), default=0)
+        return depths[name]
+
+    return depth(entry)
