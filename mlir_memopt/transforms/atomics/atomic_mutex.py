@@ -1,4 +1,16 @@
-"""`memopt-atomic-mutex`: regions marked `memopt.atomic` become atomic instructions or locks."""
+"""`memopt-atomic-mutex`: regions marked `memopt.atomic` become atomic instructions or locks.
+
+    scf.execute_region no_inline {
+      %old = memref.load %counts[%bin]
+      %new = arith.addi %old, %one                ->    memref.atomic_rmw addi %one, %counts[%bin]
+      memref.store %new, %counts[%bin]
+      scf.yield
+    } {memopt.atomic}
+
+Any other update of one element becomes a compare-and-swap loop, and one of several takes locks.
+`threads` says who may run at once, `races` what they may both touch, `sections` which ops must
+happen as one, and `forms` chooses. `lock_free` and `locks` write the result.
+"""
 
 from dataclasses import dataclass
 
@@ -42,7 +54,7 @@ class AtomicMutex(Pass):
 
 
 def _marked(root: Handle) -> list[Handle]:
-    """A marker that would be ignored is an error: its update would silently race."""
+    """The atomic regions. A marker on any other op is an error, or its update would race."""
     marked, advance = [], bindings_of(root).ir.WalkResult.ADVANCE
 
     def visit(op: Handle) -> Handle:
@@ -59,7 +71,7 @@ def _marked(root: Handle) -> list[Handle]:
 
 
 def _require_functions(marked: list[Handle], session: Session) -> None:
-    """The snapshot holds nothing but functions."""
+    """Refuse a region outside a function, where the analyses would not see it."""
     ops = (op for function in session.program.functions for op in function.ops)
     known = {op.handle.regions[0].blocks[0] for op in ops if op.semantics is ATOMIC_REGION}
     for op in marked:

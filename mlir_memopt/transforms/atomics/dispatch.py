@@ -18,7 +18,7 @@ from mlir_memopt.transforms.atomics.races import Region, Touch, find_races
 
 
 def lower_regions(program: Program, remarks: Remarks, max_locks: int | None) -> None:
-    """Fails, if at all, before its first edit. Leaves the analyses of `program` out of date."""
+    """Any error comes before the first edit. The analyses of `program` are stale afterwards."""
     forms = choose_forms(find_races(program))
     tables = _tables(forms)
     editors = {function: Editor(program.snapshot, function) for function in program.functions}
@@ -44,7 +44,10 @@ def lower_regions(program: Program, remarks: Remarks, max_locks: int | None) -> 
 
 
 def _tables(forms: dict[Region, Form]) -> dict[Region, dict[LockTable, list[Touch]]]:
-    """For each region its lock tables, all in one order, and what it touches under each."""
+    """For each region, the tables that it locks and its touches under each.
+
+    All regions list their tables in the same order, which rules out deadlock.
+    """
     sections = {region: form.section for region, form in forms.items() if isinstance(form, Locks)}
     tables: dict[Region, dict[LockTable, list[Touch]]] = defaultdict(dict)
     for storage in dict.fromkeys(touch.storage for region in sections for touch in region.touches):

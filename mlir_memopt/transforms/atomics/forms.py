@@ -1,4 +1,12 @@
-"""Chooses the cheapest correct form for each atomic region."""
+"""Chooses the cheapest correct form for each atomic region.
+
+Several updates in one region become separate `memref.atomic_rmw` ops only if no thread could tell.
+That takes one operation on each buffer, and old values that go unused. With the regions
+
+    { %a[0] += 1;  %b[0] += 1 }    and    { %a[0] = max(%a[0], 5);  %b[0] = max(%b[0], 5) }
+
+on zeros, either order leaves `%a` equal to `%b`, but interleaved instructions can give 5 and 6.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -9,7 +17,7 @@ from mlir_memopt.transforms.atomics.races import (
     NATIVE_ATOMICS,
     STORES,
     Region,
-    Storage,
+    SharedStorage,
     Touch,
     error_about,
 )
@@ -54,7 +62,7 @@ class Update(NamedTuple):
 
 @dataclass(frozen=True)
 class Updates:
-    """Each becomes one `memref.atomic_rmw`. There are none in a region that needs nothing."""
+    """Each becomes one `memref.atomic_rmw`. A region that cannot race has an empty list."""
 
     updates: list[Update]
 
@@ -87,7 +95,7 @@ def choose_forms(regions: list[Region]) -> dict[Region, Form]:
     for region, section in sections.items():
         forms[region] = _cheapest(section, updates[region], commuting)
 
-    # An atomic instruction would not wait for the holder of a lock.
+    # An atomic instruction ignores locks, so all regions on a storage lock if one of them does.
     pending = [region for region in regions if isinstance(forms[region], Locks)]
     for region in pending:
         _refuse_on_gpu(forms[region])
@@ -103,7 +111,7 @@ def choose_forms(regions: list[Region]) -> dict[Region, Form]:
 
 
 def _cheapest(
-    section: CriticalSection, updates: list[Update] | None, commuting: set[Storage]
+    section: CriticalSection, updates: list[Update] | None, commuting: set[SharedStorage]
 ) -> Form:
     touches = section.region.touches
     if (
@@ -157,9 +165,9 @@ def _is_word(touch: Touch) -> bool:
 
 
 def _updates(section: CriticalSection) -> list[Update] | None:
-    """The touches as simple updates, if they all are."""
+    """The touches as load-combine-store updates; None if any does not fit that pattern."""
     updates = []
-    loaded: dict[Storage, Touch] = {}  # One at a time, or two might be of the same element.
+    loaded: dict[SharedStorage, Touch] = {}  # A second load might be of the same element.
     for touch in section.region.touches:
         if touch.op.name not in LOADS + STORES or not _is_word(touch):
             return None
@@ -183,12 +191,12 @@ def _combiner(section: CriticalSection, load: Touch, store: Touch) -> Op | None:
         return None
     if not load.op.block is combine.block is store.op.block:
         return None
-    # The old value exists only once the update is done.
+    # `memref.atomic_rmw` stands where the store was, so nothing else may use either value sooner.
     early = {user for user in old.users + combine.result.users if user.start < store.op.start}
     return combine if early == {combine} and section.place(load) == section.place(store) else None
 
 
-def _commutes(storage: Storage, updates: dict[Region, list[Update] | None]) -> bool:
+def _commutes(storage: SharedStorage, updates: dict[Region, list[Update] | None]) -> bool:
     """Whether any interleaving of the updates gives what some order of whole regions would."""
     kinds = set()
     for region in storage.regions:

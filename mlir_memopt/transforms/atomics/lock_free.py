@@ -1,4 +1,14 @@
-"""Emits the lock-free forms of an atomic region."""
+"""Emits the lock-free forms of an atomic region.
+
+Where hardware has no instruction for the update, as for `%m[%i] *= %x`, it is retried:
+
+    %first = memref.load %m[%i]
+    scf.while (%expected = %first) {
+      %new = arith.muli %expected, %x
+      %seen = memref.generic_atomic_rmw %m[%i] { %new if it still holds %expected }
+      scf.condition(%seen != %expected) %seen
+    }
+"""
 
 from collections.abc import Sequence
 
@@ -52,7 +62,7 @@ class Atomics:
 
 
 def swap(editor: Editor, form: Swap) -> None:
-    """Put the section in a loop that runs it on the value last seen, until that is still there."""
+    """Run the section on the value last seen, and retry if another thread has changed it since."""
     section, element = form.section, form.element
     for op in form.setup:
         editor.move(op, before=section.first)
@@ -98,7 +108,7 @@ def indices_of(builder: Builder, touch: Touch) -> list[Value]:
 
 
 def _compare_and_swap(builder: Builder, address: list[Value], expected: Value, new: Value) -> Value:
-    """The value that was there. The update stays outside: lowering needs a one-block body."""
+    """Returns the old value. Upstream lowers only a body of one block, so that is one select."""
     word = _type(expected)
     op = region_op(builder, "memref.generic_atomic_rmw", address, [word], regions=1)
     body = add_block(builder.editor, op, [word], "memref.atomic_yield", [0])

@@ -6,7 +6,7 @@ from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.sizes import Size, divide, product, total
-from mlir_memopt.transforms.atomics.races import Region, Storage, Touch
+from mlir_memopt.transforms.atomics.races import Region, SharedStorage, Touch
 from mlir_memopt.transforms.atomics.sections import CriticalSection
 
 _STRIPES = 1024
@@ -27,7 +27,7 @@ class LockTable:
     why_single: str | None = None
 
 
-def lock_table(storage: Storage, sections: dict[Region, CriticalSection]) -> LockTable:
+def lock_table(storage: SharedStorage, sections: dict[Region, CriticalSection]) -> LockTable:
     loop, touches = storage.loop, storage.touches
     for region, own in storage.regions.items():
         if why := _why_single(sections[region], own):

@@ -1,4 +1,9 @@
-"""Emits tables of spin locks, and takes them around critical sections."""
+"""Emits tables of spin locks, and takes them around critical sections.
+
+scf.while { memref.atomic_rmw assign %one, %locks[%i] was 1 }    // Take the lock of element %i.
+... the critical section ...
+memref.atomic_rmw assign %zero, %locks[%i]                       // Release it.
+"""
 
 from typing import NamedTuple
 
@@ -34,9 +39,10 @@ class Locker:
     def guard(
         self, editor: Editor, section: CriticalSection, tables: dict[LockTable, list[Touch]]
     ) -> None:
-        """No two threads wait for each other if all list the tables in one order.
+        """Take the locks before the section, and release them after it.
 
-        Within a table, locks are taken by rising index.
+        Tables are locked in the order given, and each by rising index. If one thread locked
+        element 0 and then 1, and another 1 and then 0, each could wait for the other for ever.
         """
         indexed = (t for table in tables if not table.why_single for t in tables[table])
         for op in section.setup(value for touch in indexed for value in touch.address):
@@ -88,7 +94,7 @@ class Locker:
         return self._most is None or (isinstance(table.count, int) and table.count <= self._most)
 
     def _allocation(self, user: Builder, table: LockTable) -> tuple[Value, Size]:
-        """Beside the buffer if it is plainly freed; otherwise around the loop."""
+        """Locks and their count. They live as long as a plainly freed buffer, or else the loop."""
         loop, root = table.loop, table.root
         assert loop is not None
         is_beside = root is not None and root.pinned is None and bool(root.frees)
@@ -139,7 +145,10 @@ class Locker:
 
 
 def _is_in_range(section: CriticalSection, touch: Touch, root: Buffer) -> bool:
-    """A conditional access may have any index, and a view may reach past an argument's shape."""
+    """Whether the element's number is certain to be an index into the table of locks.
+
+    An access that is skipped may have any index, and a view may reach past an argument's shape.
+    """
     is_whole = touch.memref is root.value or root.origin is not Origin.ARGUMENT
     return section.always_runs(touch.op) and is_whole
 

@@ -1,4 +1,13 @@
-"""What each atomic region touches, grouped by the storage on which regions may race."""
+"""What each atomic region touches, grouped by the storage on which regions may race.
+
+A buffer needs protection if threads share it and some region writes it, under any name. Here `%w`
+is only read, but it may be the same memory as `%sum` unless one of them is `llvm.noalias`:
+
+    func.func @f(%w: memref<8xf32>, %sum: memref<8xf32>) {
+      scf.forall ... { %sum[%i] += %w[%j] }     // As one atomic region.
+
+So both belong to one `SharedStorage`, and the region couples two of its elements.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -25,13 +34,13 @@ NATIVE_ATOMICS = ("memref.atomic_rmw", "memref.generic_atomic_rmw")
 
 @dataclass(eq=False)
 class Touch:
-    """A use of memory in a region: of one operand, or (None) of whatever a fence can reach."""
+    """A use of memory in a region. `operand` is None for a fence, which may use any memory."""
 
     op: Op
     operand: int | None
     writes: bool
     buffers: list[Buffer] = field(default_factory=list)
-    storage: "Storage" = field(init=False)
+    storage: "SharedStorage" = field(init=False)
 
     @property
     def is_element(self) -> bool:
@@ -59,7 +68,7 @@ class Region:
 
 
 @dataclass(eq=False)
-class Storage:
+class SharedStorage:
     """Buffers that may overlap, as the threads of one team use them."""
 
     teams: list[Team] = field(default_factory=list)
@@ -86,7 +95,7 @@ def find_races(program: Program) -> list[Region]:
             homes.update(_link(found, threads, sets, function in aliased))
             regions += found
 
-    storages: dict[Hashable, Storage] = defaultdict(Storage)
+    storages: dict[Hashable, SharedStorage] = defaultdict(SharedStorage)
     for node in sets.members:
         storages[sets.find(node)].teams.append(node[0])
     written = {sets.find(node) for touch, node in homes.items() if touch.writes}
@@ -205,9 +214,10 @@ def _link(
 def _without_tables(
     memory: Memory, uses: list[_Use], tables: dict[Touch, set[Buffer]]
 ) -> list[_Use]:
-    """Leave out each table that gives an index to every store of its team that might change it.
+    """Leave out tables of indices, such as `bins` in `counts[bins[i]] += 1`.
 
-    To overlap the target of one of those would be the error that `_index_loads` reports.
+    A store may not take its index from the buffer that it updates: see `_index_loads`. So a table
+    cannot change if it gives an index to every store of the team that might overlap it.
     """
     common: dict[Team, set[Buffer]] = {}
     for touch, team, buffer in uses:
@@ -222,7 +232,7 @@ def _without_tables(
 
 
 def _may_vary(use: _Use) -> bool:
-    """Whether the buffer may be another one on each thread, so another thread's target."""
+    """Whether each thread may have another table, which could then be a neighbour's target."""
     is_fixed = use.buffer is not None and use.buffer.origin is not Origin.UNKNOWN
     return not (is_fixed and isinstance(use.team, Op))
 
@@ -299,7 +309,7 @@ def _parts(memory: Memory, uses: list[_Use]) -> dict[Touch, int]:
 
 
 def _slot(memory: Memory, touch: Touch) -> tuple[Value, int, int] | None:
-    """The bytes of which buffer an element touch stays within, if it uses a `memref.view`."""
+    """For an element of a `memref.view`: the source of the view, and its range of bytes."""
     view = memory.base(touch.memref).op if touch.is_element else None
     if view is None or view.name != "memref.view" or len(touch.buffers) > 1:
         return None

@@ -1,4 +1,16 @@
-"""The critical section of an atomic region: the shortest run of ops that must happen as one."""
+"""The critical section of an atomic region: the shortest run of ops that must happen as one.
+
+    scf.execute_region no_inline {
+      %w = math.exp %x                 // Before the section: it touches no shared memory.
+      %old = memref.load %sum[%i]      // The section is these three ops.
+      %new = arith.mulf %old, %w
+      memref.store %new, %sum[%i]
+      ...
+
+Locks are taken before the section, so the indices that select them must move there too. An op
+that the section may skip moves only if it is defined everywhere: `arith.divui %n, %d` stays under
+its `scf.if`, which may be what keeps `%d` from being zero.
+"""
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property

@@ -1,4 +1,13 @@
-"""Which threads may be in an atomic region at once, across the functions of a module."""
+"""Which threads may be in an atomic region at once, across the functions of a module.
+
+    scf.forall (%i) in (8) {
+      %mine = memref.alloc()       // Each thread has its own, so regions on it cannot race.
+      func.call @count(%shared)    // A region in @count runs on eight threads at once.
+    }
+
+The threads that can meet on a buffer are its team. If they all belong to one parallel op, its locks
+can be allocated around that op. Otherwise the team is every thread, and the locks are global.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -12,7 +21,7 @@ from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import ATOMIC_REGION, Kind
 
 Team: TypeAlias = Op | int
-"""The threads of one parallel op or GPU kernel; or all threads, as the `id` of a symbol table."""
+"""A parallel op or GPU kernel, for its threads; or a module's `id`, for all threads in it."""
 
 
 class Threads:

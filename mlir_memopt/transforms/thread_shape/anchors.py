@@ -9,7 +9,7 @@ from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import READ, WRITE
-from mlir_memopt.transforms.thread_shape.matrix_instructions import Target
+from mlir_memopt.transforms.thread_shape.matrix_instructions import Subgroup
 
 ELEMENTS_PER_THREAD = "memopt.elements_per_thread"
 WARP_REGION = "gpu.warp_execute_on_lane_0"
@@ -31,7 +31,7 @@ def extents(value: Handle) -> list[int] | None:
     return list(type.shape) if is_fixed else None
 
 
-def anchors_of(op: Op, target: Target) -> list[Anchor]:
+def anchors_of(op: Op, target: Subgroup) -> list[Anchor]:
     if op.has(ELEMENTS_PER_THREAD):
         return [_annotated(op, target)]
     if op.name == "vector.contract":
@@ -39,7 +39,7 @@ def anchors_of(op: Op, target: Target) -> list[Anchor]:
     return list(_warp_region(op)) if op.name == WARP_REGION else []
 
 
-def reduction_anchor(op: Op, target: Target) -> Anchor | None:
+def reduction_anchor(op: Op, target: Subgroup) -> Anchor | None:
     """The lanes go to the reduced dimensions, innermost first, and those left over to the rest."""
     shape = extents(op.operands[0].handle)
     if shape is None:
@@ -52,7 +52,7 @@ def reduction_anchor(op: Op, target: Target) -> Anchor | None:
     return Anchor(op, op.operands[0], shape)
 
 
-def _contraction(op: Op, target: Target) -> Iterator[Anchor]:
+def _contraction(op: Op, target: Subgroup) -> Iterator[Anchor]:
     """A contraction of several tiles repeats an instruction, so a lane has a share of each tile."""
     shapes = [extents(operand.handle) or [] for operand in op.operands]
     loops = [[r.position for r in m.value.results] for m in op.attribute("indexing_maps")]
@@ -96,7 +96,7 @@ def _warp_region(op: Op) -> Iterator[Anchor]:
             yield Anchor(op, whole, shape)
 
 
-def _annotated(op: Op, target: Target) -> Anchor:
+def _annotated(op: Op, target: Subgroup) -> Anchor:
     def error(problem: str) -> MemoptError:
         return MemoptError(f"'{ELEMENTS_PER_THREAD}' {problem}", read_location(op.handle.location))
 
@@ -125,7 +125,7 @@ def _annotated(op: Op, target: Target) -> Anchor:
     return Anchor(op, value, counts)
 
 
-def _lanes(op: Op, target: Target) -> int:
+def _lanes(op: Op, target: Subgroup) -> int:
     around = op.block.opaque
     while around and around.name != WARP_REGION:
         around = around.block.opaque

@@ -18,7 +18,7 @@ class Instruction(NamedTuple):
     acc: dict[str, int]
 
 
-class Target(NamedTuple):
+class Subgroup(NamedTuple):
     lanes: int
     instructions: tuple[Instruction, ...]
     """Largest first: the first that tiles a contraction is the one used."""
@@ -36,9 +36,9 @@ def _mma_sync(inputs: str, accumulators: str, m: int, k: int) -> Instruction:
     return Instruction(tuple(inputs.split()), tuple(accumulators.split()), m, 8, k, lhs, rhs, acc)
 
 
-TARGETS: dict[TargetName, Target] = {
-    "amdgpu": Target(64, (_mfma(32, k=8), _mfma(16, k=16))),
-    "nvgpu": Target(
+TARGETS: dict[TargetName, Subgroup] = {
+    "amdgpu": Subgroup(64, (_mfma(32, k=8), _mfma(16, k=16))),
+    "nvgpu": Subgroup(
         32,
         (
             _mma_sync("f16", "f16 f32", m=16, k=16),

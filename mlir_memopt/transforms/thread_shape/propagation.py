@@ -1,4 +1,12 @@
-"""Each lane's share of every vector in a function, spread along the slices of the anchors."""
+"""Spreads thread shapes from the anchors, forward to users and backward to producers.
+
+Where two shapes meet on a value, one may be a broadcast of the other: 1x1 and 4x1 give 4x1. Any
+other difference is a conflict, since elements would have to move between lanes:
+
+    %a = vector.transfer_read ... {memopt.elements_per_thread = array<i64: 4, 1>}
+    %b = vector.transfer_read ... {memopt.elements_per_thread = array<i64: 1, 4>}
+    %c = arith.addf %a, %b     // No lane holds both operands of most of these sums.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -15,7 +23,7 @@ from mlir_memopt.transforms.thread_shape.anchors import (
     reduction_anchor,
     spell,
 )
-from mlir_memopt.transforms.thread_shape.matrix_instructions import Target
+from mlir_memopt.transforms.thread_shape.matrix_instructions import Subgroup
 
 _ALIGNED_AT_THE_END = (
     "vector.broadcast",
@@ -42,7 +50,7 @@ _Shares: TypeAlias = Sequence[_Share | None]
 class ThreadShapes:
     """Raises `MemoptError` on a conflict. Linear: a dimension only goes from unknown to 1 to N."""
 
-    def __init__(self, function: Function, target: Target) -> None:
+    def __init__(self, function: Function, target: Subgroup) -> None:
         self._flow = Dataflow()
         self._shares: dict[Handle, _Shares] = {}
         self._changed: dict[Handle, None] = {}
@@ -73,7 +81,7 @@ class ThreadShapes:
                 self._settle()
 
     def of(self, value: Value) -> list[int] | None:
-        """Elements per lane on each dimension. One copy is enough of what is only broadcast."""
+        """Elements per lane on each dimension; 1 on one that is only ever broadcast."""
         shares = self._shares.get(value.handle)
         return None if shares is None else [share.elements if share else 1 for share in shares]
 
@@ -100,7 +108,7 @@ class ThreadShapes:
                     self._flow.spread([member], "backward", joins)
 
     def _settle(self) -> None:
-        """Anchors tie no dimensions, so each slice ends there, or where it brings nothing new."""
+        """Spread until nothing changes. A walk ends at an anchor, or where it adds nothing new."""
         while self._changed:
             self._flow.spread(list(self._changed), "forward", self._forward)
             known, self._changed = list(self._changed), {}

@@ -1,4 +1,14 @@
-"""`memopt-thread-shape`: how many elements of each vector one lane of a subgroup holds."""
+"""`memopt-thread-shape`: how many elements of each vector one lane of a subgroup holds.
+
+    %sum = vector.contract %a, %b, %zero : ... into vector<16x16xf32>
+    %y = math.exp %sum : vector<16x16xf32>
+
+On 64 lanes the matrix instruction leaves four rows of one column in each, so both ops gain
+
+    {memopt.thread_shape = [array<i64: 4, 1>]}
+
+Ops that fix a shape, like this contraction, are `anchors`. `propagation` spreads it from there.
+"""
 
 from dataclasses import dataclass
 from typing import Any

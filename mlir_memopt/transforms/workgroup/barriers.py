@@ -1,4 +1,12 @@
-"""Divides a GPU kernel into phases, between which all threads of a workgroup wait."""
+"""Divides a GPU kernel into phases, between which all threads of a workgroup wait.
+
+A barrier counts only if every thread reaches it. One under an `scf.if` never does, and one in a
+loop separates what is around the loop only if the loop is known to run:
+
+    %v = memref.load %a[%neighbour]
+    scf.for %i = %c0 to %n step %c1 { gpu.barrier }    // With %n = 0, nobody waits.
+    memref.store %v, %b[%me]                           // So %b must not lie over %a.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable

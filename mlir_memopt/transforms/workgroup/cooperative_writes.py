@@ -1,4 +1,12 @@
-"""Proves that the threads of a workgroup, each storing its part, together set a whole buffer."""
+"""Proves that the threads of a workgroup, each storing its part, together set a whole buffer.
+
+With 16 x 16 threads, this leaves nothing of what an earlier iteration stored:
+
+    memref.store %v, %tile[%y, %x] : memref<16x16xf32, 3>
+
+The offset, 16 * y + x, is a sum of counters that vary independently, and it reaches each element.
+`%tile[%x, %x]` has as many stores, but uses one counter twice and sets only the diagonal.
+"""
 
 from mlir_memopt.analysis.buffers import Access
 from mlir_memopt.analysis.layouts import StridedLayout
@@ -82,7 +90,7 @@ class _Counters:
             if value is None:
                 return None
             factors[value] = factor
-        # A thread dimension that a loop already deals out cannot count a second time.
+        # A loop that starts at the thread id already includes that id, which is then not free.
         taken = [thread for _, _, thread in self._loops.values() if thread]
         axes, parts = [], []
         for value, factor in factors.items():

@@ -20,7 +20,7 @@ def alignment_of(buffer: Buffer) -> int:
 
 
 def slack(kernel: Op, buffers: Sequence[Buffer]) -> int:
-    """An attribution of `gpu.launch` cannot state its alignment, so it is aligned at run time."""
+    """Spare bytes to align the arena at run time: a `gpu.launch` attribution has no alignment."""
     is_attribution = any(buffer.value.op is None for buffer in buffers)
     return (
         max(map(alignment_of, buffers)) - 1 if is_attribution and kernel.name == "gpu.launch" else 0
@@ -72,7 +72,9 @@ def pack(editor: Editor, kernel: Op, buffers: Sequence[Buffer], plan: Placement)
         for op in filter(None, (*buffer.frees, buffer.value.op)):
             editor.erase(op)
     if attributions:
-        _keep_first(top, kernel, attributions, {_ALIGN: top.integer(alignment), ARENA: mark})
+        erase_attributions(editor, kernel, attributions[1:])
+        marks = {attributions[0]: {_ALIGN: top.integer(alignment), ARENA: mark}}
+        _describe_attributions(editor, kernel, attribution_attributes(kernel) | marks)
 
 
 def _aligned(builder: Builder, storage: Value, alignment: int, type: Handle) -> Value:
@@ -91,20 +93,24 @@ def _constant(builder: Builder, number: int) -> Value:
     ).result
 
 
-def _keep_first(
-    builder: Builder, kernel: Op, attributions: list[Value], attributes: dict[str, Handle]
-) -> None:
-    """Erase the other `attributions`, and give the first one these attributes."""
-    ir, body, erased = builder.ir, kernel.body, set(attributions[1:])
-    stated = attribution_attributes(kernel) | {attributions[0]: attributes}
-    remaining = [
-        ir.DictAttr.get(entries) for value, entries in stated.items() if value not in erased
-    ]
+def erase_attributions(editor: Editor, kernel: Op, unused: Sequence[Value]) -> None:
+    body, erased = kernel.body, set(unused)
+    remaining = {v: marks for v, marks in attribution_attributes(kernel).items() if v not in erased}
     for value in sorted(erased, key=lambda value: -value.index):
         body.handle.erase_argument(value.index)
     body.arguments = [value for value in body.arguments if value not in erased]
     for index, value in enumerate(body.arguments):
         value.index = index
-    kernel.handle.attributes["workgroup_attributions"] = builder.integer(len(remaining))
+    editor.edits += 1
+    _describe_attributions(editor, kernel, remaining)
+
+
+def _describe_attributions(
+    editor: Editor, kernel: Op, attributions: dict[Value, dict[str, Handle]]
+) -> None:
+    ir, attributes = editor.ir, kernel.handle.attributes
+    count = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), len(attributions))
+    attributes["workgroup_attributions"] = count
     if kernel.name == "gpu.func":
-        kernel.handle.attributes[ATTRIBUTION_ATTRIBUTES] = ir.ArrayAttr.get(remaining)
+        marks = [ir.DictAttr.get(entries) for entries in attributions.values()]
+        attributes[ATTRIBUTION_ATTRIBUTES] = ir.ArrayAttr.get(marks)

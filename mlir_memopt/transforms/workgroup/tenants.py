@@ -1,4 +1,15 @@
-"""In which phases of a GPU kernel each workgroup buffer needs its storage."""
+"""In which phases of a GPU kernel each workgroup buffer needs its storage.
+
+That is from its first use to its last, with two exceptions. A loop may carry the contents to its
+next iteration, so the buffer is live through all of the loop unless each iteration first overwrites
+it. And an asynchronous copy goes on writing until it is waited for:
+
+    %token = nvgpu.device_async_copy %global[%i], %a[%i], 4
+    %group = nvgpu.device_async_create_group %token
+    gpu.barrier                       // Does not wait for the copy.
+    memref.store %v, %b[%i]           // So %b must not lie over %a.
+    nvgpu.device_async_wait %group
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -11,9 +22,11 @@ from mlir_memopt.analysis.lifetimes import Lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.flow import forwarded
 from mlir_memopt.model.records import Block, Op, Value
+from mlir_memopt.model.refusal import Refusal
 from mlir_memopt.model.semantics import READ, Kind
 from mlir_memopt.transforms.workgroup.barriers import Phases, loops_around, unconditional_barriers
 from mlir_memopt.transforms.workgroup.cooperative_writes import overwrites
+from mlir_memopt.transforms.workgroup.turns import BackEdge, Turns
 
 _COMMIT, _WAIT = "nvgpu.device_async_create_group", "nvgpu.device_async_wait"
 
@@ -26,7 +39,7 @@ class Tenant:
     uses: list[Op]
     """In program order, with the waits for asynchronous copies into it."""
     block: Block
-    """No contents last from one run of this block to the next."""
+    """The innermost block that starts afresh: no run of it reads what an earlier run stored."""
 
 
 class KernelMemory:
@@ -51,11 +64,12 @@ class KernelMemory:
         """The loops with a barrier, which all threads must therefore run together."""
         found = {buffer: self._tenant(buffer) for buffer in buffers}
         self.tenants = [tenant for tenant in found.values() if isinstance(tenant, Tenant)]
-        self.left_out = {buffer: why for buffer, why in found.items() if isinstance(why, str)}
+        self.buffers = [tenant.buffer for tenant in self.tenants]
+        self.left_out = {b: why for b, why in found.items() if isinstance(why, Refusal)}
         self._positions = sorted(op.start for tenant in self.tenants for op in tenant.uses)
 
-    def lifetimes(self, added: Sequence[Op] = ()) -> dict[Tenant, Lifetime]:
-        """In phases, if there were barriers also before the `added` ops."""
+    def turns(self, added: Sequence[Op] = ()) -> Turns:
+        """When each buffer would be live, with new barriers before the `added` ops."""
         phases = Phases(self._kernel, [*self.barriers, *added], self._memory.scalars)
         spans = {tenant: self._span(tenant) for tenant in self.tenants}
         first = {tenant: phases.of(span.first) for tenant, span in spans.items()}
@@ -63,18 +77,14 @@ class KernelMemory:
             tenant: max(phases.of(span.last), *(phases.latest(op.start) for op in tenant.uses))
             for tenant, span in spans.items()
         }
-        # Around a back edge the end of a body meets its start. The lighter side is stretched.
+        back_edges = []
         for loop, inside in self._by_loop().items():
-            head = {t for t in inside if phases.is_in_head(loop, spans[t].first)}
-            tail = {t for t in inside if phases.is_in_tail(loop, spans[t].last)}
-            whole = self._hull(loop)
-            if _bytes(tail - head) <= _bytes(head - tail):
-                for tenant in tail if head else ():
-                    first[tenant] = min(first[tenant], phases.of(whole.first))
-            else:
-                for tenant in head if tail else ():
-                    last[tenant] = max(last[tenant], phases.of(whole.last))
-        return {tenant: Lifetime(first[tenant], last[tenant]) for tenant in self.tenants}
+            head = {t.buffer for t in inside if phases.is_in_head(loop, spans[t].first)}
+            tail = {t.buffer for t in inside if phases.is_in_tail(loop, spans[t].last)}
+            if head and tail:
+                whole = Lifetime(*map(phases.of, self._hull(loop)))
+                back_edges.append(BackEdge(head, tail, whole))
+        return Turns({t.buffer: Lifetime(first[t], last[t]) for t in self.tenants}, back_edges)
 
     def places_for_barriers(self) -> list[Op]:
         """The ops before which a barrier may help, and which all threads reach together.
@@ -94,44 +104,44 @@ class KernelMemory:
                 op = op.block.parent
         return sorted(places, key=lambda op: op.start)
 
-    def _tenant(self, buffer: Buffer) -> Tenant | str:
+    def _tenant(self, buffer: Buffer) -> Tenant | Refusal:
         if why := self._why_fixed(buffer):
             return why
         accesses = [access for access in buffer.accesses if access.use]
         ends = [self._end_of(access) for access in accesses]
         if None in ends:
-            return "an asynchronous copy into it may never be waited for"
+            copy = accesses[ends.index(None)].op
+            return Refusal("an asynchronous copy into it may never be waited for", copy)
         found = {*(access.op for access in accesses), *filter(None, ends)}
         uses = sorted(found, key=lambda op: op.start) or [buffer.home.ops[0]]
         if not buffer.home.contains(uses[-1]):
-            return "an asynchronous copy into it outlasts its block"
+            return Refusal("an asynchronous copy into it outlasts its block", uses[-1])
         loop = next(self._loops(buffer.home), None)
         phases, first, last = self._phases, uses[0].start, uses[-1].start
         if loop and phases.is_in_head(loop, first) and phases.is_in_tail(loop, last):
-            return "each iteration has its own, and no barrier separates one from the next"
+            return Refusal("each iteration has its own, and no barrier separates them", loop)
         return Tenant(buffer, uses, self._innermost_block(buffer, accesses, uses))
 
-    def _why_fixed(self, buffer: Buffer) -> str | None:
+    def _why_fixed(self, buffer: Buffer) -> Refusal | None:
         home, body, roots = buffer.home, self._kernel.body, self._memory.roots
         if len(self._kernel.regions[0]) > 1:
-            return "its kernel has several blocks"
+            return Refusal("its kernel has several blocks", self._kernel)
         if buffer.escape:
-            return f"it escapes through '{buffer.escape.name}'"
+            return Refusal(f"it escapes through '{buffer.escape.name}'", buffer.escape)
         if buffer.value.op and buffer.op.name not in ("memref.alloc", "memref.alloca"):
-            return f"it is made by '{buffer.op.name}'"
+            return Refusal(f"it is made by '{buffer.op.name}'", buffer.op)
         if not (isinstance(buffer.bytes, int) and buffer.type.has_identity_layout):
-            return "its size is not a constant, or it has a layout of its own"
+            return Refusal("its size is not a constant, or it has a layout of its own", buffer.op)
         if home.concurrent is not body.concurrent or home.opaque is not body.opaque:
-            return "it is allocated inside a parallel loop or an op of unknown meaning"
-        if any(
-            free.name != "memref.dealloc" or len(roots[free.operands[0]]) > 1
-            for free in buffer.frees
-        ):
-            return "it is not plainly freed"
+            reason = "it is allocated inside a parallel loop or an op of unknown meaning"
+            return Refusal(reason, home.parent)
+        for free in buffer.frees:
+            if free.name != "memref.dealloc" or len(roots[free.operands[0]]) > 1:
+                return Refusal("it is not freed by a 'memref.dealloc' of it alone", free)
         for access in buffer.accesses:
             op = access.op
             if not home.contains(op) or (op is home.last and op.kind in (Kind.YIELD, Kind.RETURN)):
-                return "it is carried out of its block"
+                return Refusal("it is carried out of its block", op)
         return None
 
     def _end_of(self, access: Access) -> Op | None:
@@ -164,7 +174,7 @@ class KernelMemory:
         return buffer.home
 
     def _span(self, tenant: Tenant) -> Lifetime:
-        """A loop may carry the contents, so they must outlast all else that it uses."""
+        """From first use to last. A use inside a loop counts as spanning all uses in that loop."""
         first, last = (step_of(tenant.block, op) for op in (tenant.uses[0], tenant.uses[-1]))
         return Lifetime(self._hull(first).first, self._hull(last).last)
 
@@ -189,10 +199,6 @@ class KernelMemory:
             if op.kind is Kind.LOOP or len(op.regions[0]) > 1:
                 yield op
             block = op.block
-
-
-def _bytes(tenants: set[Tenant]) -> int:
-    return sum(tenant.buffer.estimated_bytes for tenant in tenants)
 
 
 def _certain_after(ops: list[Op], earlier: Op, cause: Op) -> Iterator[Op]:

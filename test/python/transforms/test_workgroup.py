@@ -12,6 +12,7 @@ from workgroup_simulator import Kernel
 GEMM = Path(__file__).parents[3] / "examples" / "workgroup_gemm.mlir"
 THREADS = 3
 SPACE = "#gpu.address_space<workgroup>"
+SPIRV_TARGET = "[#spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<>>]"
 
 
 class RandomKernel:
@@ -37,7 +38,8 @@ class RandomKernel:
             ]
         )
         if seed % 3:
-            self.text = f"""gpu.module @m {{ gpu.func @k({signature}) {workgroup} kernel
+            target = SPIRV_TARGET if seed % 4 == 0 else ""
+            self.text = f"""gpu.module @m {target} {{ gpu.func @k({signature}) {workgroup} kernel
                 attributes {{known_block_size = array<i32: 3, 1, 1>}} {{
                 {constants}\n%t = gpu.thread_id x\n{body}\ngpu.return }} }}"""
         else:
