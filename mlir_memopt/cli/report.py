@@ -53,9 +53,10 @@ def _report() -> int:
     before: Functions = ()
     if steps:
         remarks = _optimize(module, steps)
-        before, report = report.functions, with_reasons(_analyze(module, arguments), remarks)
+        before, report = report.functions, _analyze(module, arguments, is_optimized=True)
+        report = with_reasons(report, remarks)
 
-    places = Places(arguments.group_by, arguments.library)
+    places = Places([*before, *report.functions], arguments.group_by, arguments.library)
     most = arguments.top or None
     # Everything is worked out before anything is written, so that a failure leaves no mixed set.
     files = _exports(report, before, places, arguments, source.name)
@@ -113,11 +114,13 @@ def _read_baseline(name: str) -> Report:
         raise MemoptError(f"cannot read '{name}': {error.diagnostic.message}") from None
 
 
-def _analyze(module: Handle, arguments: Namespace) -> Report:
+def _analyze(module: Handle, arguments: Namespace, is_optimized: bool = False) -> Report:
     wanted = arguments.function
     report = build_report(module, Shapes(dict(arguments.arg), arguments.size, wanted))
     names = [function.name for function in report.functions]
     for name in wanted:
+        if name not in names and is_optimized:
+            raise MemoptError(f"optimizing has inlined @{name}; report on a function that calls it")
         if name not in names:
             raise MemoptError(f"there is no function '{name}'{did_you_mean(name, names)}")
     return Report(tuple(each for each in report.functions if each.name in wanted or not wanted))

@@ -41,7 +41,10 @@ def make_parser() -> ArgumentParser:
 
     tables = parser.add_argument_group("tables")
     tables.add_argument(
-        "--group-by", choices=get_args(Grouping), default="line", help="default: %(default)s"
+        "--group-by",
+        choices=get_args(Grouping),
+        default="auto",
+        help="the default, auto, goes down to the lines or layers that tell the bytes apart",
     )
     tables.add_argument(
         "--library",

@@ -10,7 +10,7 @@ from mlir_memopt.diagnostics import Location
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import Size, Symbol, estimate, spell, terms_of, total
+from mlir_memopt.model.sizes import NOMINAL_EXTENT, Size, Symbol, estimate, spell, terms_of, total
 from mlir_memopt.passes.session import Session
 from mlir_memopt.report.amounts import DEPENDS_ON_ARGUMENTS, Amount
 from mlir_memopt.report.figures import (
@@ -20,12 +20,14 @@ from mlir_memopt.report.figures import (
     LocationReport,
     SpaceReport,
 )
-from mlir_memopt.report.given_shapes import Shape, Shapes
+from mlir_memopt.report.given_shapes import Shape, Shapes, open_symbols
 from mlir_memopt.report.reports import FunctionReport, Report
 from mlir_memopt.transforms.bufferize.bufferize import bufferize
 from mlir_memopt.usage.formulas import Doubt
 from mlir_memopt.usage.functions import BufferUsage, Figure, FunctionUsage, usage_of
 from mlir_memopt.usage.registers import register_usage
+
+_ONLY_NAMING = (Kind.HEAP, Kind.STACK, Kind.GLOBAL, Kind.VIEW)
 
 
 def analyze(module: Handle, *, shapes: Mapping[int, Shape] | None = None) -> Report:
@@ -101,7 +103,17 @@ class _FunctionBuilder:
             blockers=self._blockers(),
             op_count=len(function.ops),
             timeline=tuple(usage.timeline) if peak.value is not None else (),
+            last_use_peak=self._figure(usage.last_use_peak),
+            arguments=self._figure(usage.arguments),
+            constants=self._amount(usage.globals.constant_bytes),
+            globals=self._amount(usage.globals.mutable_bytes),
+            needs_shapes=peak.value is None and (is_known or self._would_shapes_help()),
         )
+
+    def _would_shapes_help(self) -> bool:
+        """Tried out, since a division needs only its operands and a load can never be known."""
+        values = dict.fromkeys(open_symbols(self._function), NOMINAL_EXTENT)
+        return bool(values) and self._usage.has_numeric_peak_with(values)
 
     def _buffer(self, item: BufferUsage) -> BufferReport:
         buffer, arena, value = item.buffer, item.arena, item.value
@@ -146,7 +158,9 @@ class _FunctionBuilder:
         for ops in ops_at.values():
             indices = tuple(sorted({index for op in ops for index in used_by[op]}))
             most = max((registers[op] for op in ops if op in registers), default=None)
-            reports.append(LocationReport(self._place(ops[0]), self._sum(indices), indices, most))
+            positions = tuple(op.start for op in ops if op.kind not in _ONLY_NAMING)
+            place = self._place(ops[0])
+            reports.append(LocationReport(place, self._sum(indices), indices, most, positions))
         return tuple(reports)
 
     def _sum(self, indices: Sequence[int]) -> Amount:

@@ -1,6 +1,6 @@
 """The figures of a report: frozen plain data, which outlives the module that it describes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -8,6 +8,8 @@ from mlir_memopt.diagnostics import Location
 from mlir_memopt.report.amounts import Amount
 
 BufferKind = Literal["heap", "stack", "global", "argument", "workgroup", "unknown", "slot", "call"]
+
+NOT_RECORDED = Amount(None, None, "the release that wrote the report did not count it")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,11 @@ class BufferReport:
     alignment: int | None = None
     """As its op states it. A slot has what its arena's alignment and its offset give it."""
 
+    @property
+    def is_created(self) -> bool:
+        """Whether the function makes it to hold data, as opposed to an arena that holds slots."""
+        return self.kind in ("heap", "slot", "workgroup") and not self.is_arena
+
 
 @dataclass(frozen=True, slots=True)
 class LocationReport:
@@ -48,6 +55,8 @@ class LocationReport:
     used: Amount
     buffers: tuple[int, ...]
     registers: int | None = None
+    positions: tuple[int, ...] = ()
+    """Its ops that use a buffer, without those that only make or view one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +107,19 @@ class FunctionFigures:
     op_count: int
     timeline: tuple[tuple[int, int], ...]
     """(op number, live bytes from there on). Empty unless the peak is a number."""
+    last_use_peak: Amount = NOT_RECORDED
+    """The peak if each buffer were freed right after its last use."""
+    arguments: Amount = NOT_RECORDED
+    constants: Amount = NOT_RECORDED
+    globals: Amount = NOT_RECORDED
+    """The mutable globals, arenas aside."""
+    needs_shapes: bool = False
+    """Whether the peak is not a number, and giving the arguments' shapes would make it one."""
+
+    def all_locations(self) -> Iterator[Location]:
+        yield from filter(None, (self.location, self.peak_location, self.registers_location))
+        for records in (self.buffers, self.locations, self.blockers):
+            yield from (record.location for record in records)
 
 
 Functions: TypeAlias = Sequence[FunctionFigures]

@@ -7,7 +7,8 @@ from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.figures import FunctionFigures, Functions
 from mlir_memopt.report.places import Places
 from mlir_memopt.report.rows import Row, compare_rows, rows_of
-from mlir_memopt.report.tables import Column, Section, Table, cut, excerpt, heading, pair_up
+from mlir_memopt.report.summary import heading
+from mlir_memopt.report.tables import Column, Section, Table, cut, excerpt, pair_up
 from mlir_memopt.units import format_bytes
 
 _CULPRITS = 5
@@ -34,7 +35,7 @@ def over_limit(
 def _culprits(function: FunctionFigures, places: Places) -> Iterator[Diagnostic]:
     rows = [row for row in rows_of(function, places) if row.at_peak != ZERO]
     for row in rows[:_CULPRITS]:
-        label, frame = row.place
+        label, frame, _ = row.place
         location = Location(label, (frame,) if frame else ())
         share = row.at_peak if row.at_peak.formula or row.at_peak.value else "an unknown part"
         yield Diagnostic("note", f"{share} of the peak comes from here", location)
@@ -66,7 +67,7 @@ def growth(
         ]
         figures = [Column(title, "figure") for title in ("At peak", "Created", "Used")]
         columns = [
-            Column(places.grouping.capitalize(), "place"),
+            Column(places.title.capitalize(), "place"),
             *figures,
             Column("Source", "source"),
         ]

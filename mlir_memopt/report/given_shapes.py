@@ -42,16 +42,19 @@ class Shapes:
         return function.is_public or function not in program.callers
 
     def _defaults(self, function: Function) -> dict[Symbol, int]:
-        if self.others is None:
-            return {}
-        symbols = []
-        for argument in function.arguments:
-            if argument.memref:
-                sizes = enumerate(argument.type.shape or ())
-                symbols += [Symbol(argument.id, "size", d) for d, size in sizes if size is None]
-            elif _is_integer(argument) and str(argument.handle.type) != "i1":
-                symbols.append(Symbol(argument.id))
-        return dict.fromkeys(symbols, self.others)
+        return {} if self.others is None else dict.fromkeys(open_symbols(function), self.others)
+
+
+def open_symbols(function: Function) -> list[Symbol]:
+    """The dynamic sizes of the arguments, and the integer arguments other than `i1`."""
+    symbols = []
+    for argument in function.arguments:
+        if argument.memref:
+            sizes = enumerate(argument.type.shape or ())
+            symbols += [Symbol(argument.id, "size", d) for d, size in sizes if size is None]
+        elif _is_integer(argument) and str(argument.handle.type) != "i1":
+            symbols.append(Symbol(argument.id))
+    return symbols
 
 
 def _bind(function: Function, position: int, shape: Shape) -> dict[Symbol, int]:

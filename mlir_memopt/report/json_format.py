@@ -1,12 +1,12 @@
 """Version 1 of the JSON format. Keys may be added to it; none may go or change its meaning."""
 
 import json
-from collections.abc import Iterator
 from typing import Any, TypeAlias, TypeVar
 
 from mlir_memopt.diagnostics import Frame, Location, MemoptError
 from mlir_memopt.report.amounts import Amount, rank
 from mlir_memopt.report.figures import (
+    NOT_RECORDED,
     Blocker,
     BufferReport,
     FunctionFigures,
@@ -30,7 +30,7 @@ def write_json(functions: Functions, before: Functions = ()) -> str:
     document["frames"] = {
         location.text: [[each.file, each.line, each.column, each.name] for each in location.frames]
         for function in (*functions, *before)
-        for location in _locations_in(function)
+        for location in function.all_locations()
     }
     return json.dumps(document) + "\n"
 
@@ -56,14 +56,6 @@ def read_json(text: str, record: type[_Function]) -> tuple[_Function, ...]:
         raise MemoptError(f"this is not a memory report: {error}") from None
 
 
-def _locations_in(function: FunctionFigures) -> Iterator[Location]:
-    yield from filter(
-        None, (function.location, function.peak_location, function.registers_location)
-    )
-    for records in (function.buffers, function.locations, function.blockers):
-        yield from (record.location for record in records)
-
-
 def _amount(key: str, amount: Amount, unit: str = "Bytes") -> _Object:
     if amount.value is not None:
         return {f"{key}{unit}": amount.value}
@@ -87,11 +79,17 @@ def _function(function: FunctionFigures) -> _Object:
         **_amount("allocations", function.allocations, unit=""),
         **_amount("stack", function.stack),
         **_amount("workgroup", function.workgroup),
+        **_amount("lastUsePeak", function.last_use_peak),
+        **_amount("argument", function.arguments),
+        **_amount("constant", function.constants),
+        **_amount("global", function.globals),
+        "peakNeedsShapes": function.needs_shapes,
         "registers": function.registers,
         "registersLocation": function.registers_location and function.registers_location.text,
         "spaces": [*map(_space, function.spaces)],
         "memoryUsagePerLoc": {text: each.used.value for text, each in places.items()},
         "buffersPerLoc": {text: each.buffers for text, each in places.items()},
+        "positionsPerLoc": {text: each.positions for text, each in places.items()},
         "formulaPerLoc": {text: used.formula for text, used in unknown.items() if used.formula},
         "reasonPerLoc": {text: used.reason for text, used in unknown.items()},
         "registersPerLoc": {
@@ -155,6 +153,11 @@ def _read_amount(fields: _Object, key: str, unit: str = "Bytes") -> Amount:
     return _checked(fields[f"{key}{unit}"], fields.get(f"{key}Formula"), fields.get(f"{key}Reason"))
 
 
+def _read_added_amount(fields: _Object, key: str) -> Amount:
+    """One that the first release did not write."""
+    return _read_amount(fields, key) if f"{key}Bytes" in fields else NOT_RECORDED
+
+
 class _JsonReader:
     def __init__(self, frames: _Object) -> None:
         self._locations = {
@@ -176,6 +179,11 @@ class _JsonReader:
             allocations=_read_amount(fields, "allocations", unit=""),
             stack=_read_amount(fields, "stack"),
             workgroup=_read_amount(fields, "workgroup"),
+            last_use_peak=_read_added_amount(fields, "lastUsePeak"),
+            arguments=_read_added_amount(fields, "argument"),
+            constants=_read_added_amount(fields, "constant"),
+            globals=_read_added_amount(fields, "global"),
+            needs_shapes=fields.get("peakNeedsShapes", False),
             registers=fields["registers"],
             registers_location=self._locations.get(fields["registersLocation"]),
             spaces=tuple(map(self._space, fields["spaces"])),
@@ -198,6 +206,7 @@ class _JsonReader:
             _checked(*(function[key].get(text) for key in keys)),
             tuple(indices[index] for index in function["buffersPerLoc"][text]),
             function["registersPerLoc"].get(text),
+            tuple(function.get("positionsPerLoc", {}).get(text, ())),
         )
 
     def _buffer(self, fields: _Object) -> BufferReport:

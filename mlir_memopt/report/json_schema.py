@@ -32,8 +32,9 @@ _BUFFER = {
 }
 _FUNCTION = {
     **dict.fromkeys(("name", "location"), str),
-    **dict.fromkeys(("isPublic", "peakIsExact"), bool),
+    **dict.fromkeys(("isPublic", "peakIsExact", "peakNeedsShapes"), bool),
     **_amounts("peak", "peakRequested", "allocated", "stack", "workgroup"),
+    **_amounts("lastUsePeak", "argument", "constant", "global"),
     **_amounts("allocations", unit=""),
     **dict.fromkeys(("peakPosition", "registers"), _NUMBER_OR_NULL),
     **dict.fromkeys(("peakLocation", "registersLocation"), _TEXT_OR_NULL),
@@ -41,6 +42,7 @@ _FUNCTION = {
     "spaces": [{"space": str, **_amounts("peak", "allocated", "stack")}],
     "memoryUsagePerLoc": {str: _NUMBER_OR_NULL},
     "buffersPerLoc": {str: [int]},
+    "positionsPerLoc": {str: [int]},
     "formulaPerLoc": {str: str},
     "reasonPerLoc": {str: _TEXT_OR_NULL},
     "registersPerLoc": {str: int},

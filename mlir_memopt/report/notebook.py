@@ -10,7 +10,7 @@ from mlir_memopt.report.tables import DEFAULT_ROWS, Column, Section, Table, sect
 
 def as_tables(functions: Functions) -> str:
     # The classes keep MathJax from reading dollar signs in source lines.
-    body = "".join(map(_section, sections_of(functions, (), Places(), DEFAULT_ROWS)))
+    body = "".join(map(_section, sections_of(functions, (), Places(functions), DEFAULT_ROWS)))
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 

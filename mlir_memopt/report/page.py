@@ -1,19 +1,28 @@
-"""The report as one HTML file that needs no network. `page.js` draws it from embedded data."""
+"""The report as one HTML file that needs no network. The scripts in `web/` draw its data.
+
+Every figure that the terminal prints too is passed as text, so that the two cannot disagree.
+"""
 
 import json
+from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 from math import isinf
 from string import Template
-from typing import Any
+from typing import Any, TypeAlias
 
-from mlir_memopt.report.amounts import Amount, rank
-from mlir_memopt.report.figures import Blocker, BufferReport, FunctionFigures, Functions
-from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.rows import Row, compare_rows, rows_of
-from mlir_memopt.report.tables import excerpt, facts, heading, pair_up
+from mlir_memopt.report.amounts import ZERO, Amount, rank
+from mlir_memopt.report.figures import BufferReport, FunctionFigures, Functions
+from mlir_memopt.report.matching import matching_positions
+from mlir_memopt.report.places import Places
+from mlir_memopt.report.pools import Pool, heap_of, workgroup_of
+from mlir_memopt.report.rows import Row, rows_of, rows_that_create
+from mlir_memopt.report.summary import advice_on_shapes, facts, page_heading
+from mlir_memopt.report.tables import contents_of, excerpt, pair_up
 
-_DRAWN = ("heap", "slot", "call")
+_Object: TypeAlias = dict[str, Any]
+
+_SCRIPTS = ("dom.js", "axes.js", "chart.js", "layout.js", "plots.js", "tables.js", "page.js")
 _ABOVE_ALL = 1e300  # JSON has no infinity.
 
 
@@ -21,98 +30,135 @@ def as_page(functions: Functions, before: Functions, places: Places, title: str)
     pages = [_function(now, then, places) for now, then in pair_up(functions, before)]
     # No name in the data can then end the script element that holds it.
     data = json.dumps(pages, separators=(",", ":")).replace("<", "\\u003c")
-    html, style, chart, script = (
-        files(__package__).joinpath(name).read_text("utf-8")
-        for name in ("page.html", "page.css", "chart.js", "page.js")
-    )
-    return Template(html).substitute(
-        title=escape(title), style=style, data=data, script=f"{chart}\n{script}"
+    script = "\n".join(map(_asset, _SCRIPTS))
+    return Template(_asset("page.html")).substitute(
+        title=escape(title), style=_asset("page.css"), data=data, script=script
     )
 
 
-def _function(function: FunctionFigures, before: FunctionFigures | None, places: Places) -> Any:
-    rows: list[tuple[Place, list[Any]]]
+def _asset(name: str) -> str:
+    return files("mlir_memopt.report.web").joinpath(name).read_text("utf-8")
+
+
+def _function(function: FunctionFigures, before: FunctionFigures | None, places: Places) -> _Object:
+    stages = {"Before": before, "After": function} if before else {"": function}
+    rows: list[tuple[Row, ...]]
     if before:
         columns = ["At peak", "At peak after", "Created", "Created after"]
-        rows = [
-            (was.place, [*map(_cell, (was.at_peak, now.at_peak, was.created, now.created))])
-            for was, now in compare_rows(before, function, places)
-        ]
+        rows = list(rows_that_create(before, function, places))
     else:
-        has_registers = function.registers is not None
-        columns = ["At peak", "Created", "Used", *["Registers"] * has_registers]
-        rows = [(row.place, _cells(row)[: len(columns)]) for row in rows_of(function, places)]
-    numbers = {place.label: number for number, (place, _) in enumerate(rows)}
-    stages = [("Before", before), ("After", function)] if before else [("", function)]
+        columns = ["At peak", "Created", "Used", *["Registers"] * (function.registers is not None)]
+        rows = [(row,) for row in rows_of(function, places)]
+    numbers = {row[0].place.label: number for number, row in enumerate(rows)}
+    blockers = [f"the unknown op '{each.op}' blocks {each.blocked}" for each in function.blockers]
     return {
         "name": function.name,
-        "heading": heading(function, before),
-        "facts": [*facts(function, before, places), *map(_blocker, function.blockers)],
+        "heading": page_heading(function, before),
+        "facts": [*facts(function, before, places), *blockers],
+        "placeTitle": places.title.capitalize(),
         "columns": columns,
-        "rows": [_row(place, cells, places) for place, cells in rows],
-        "stages": [_stage(name, stage, places, numbers) for name, stage in stages],
+        "rows": [_row(row, len(columns), places) for row in rows],
+        "stages": [_stage(name, stage, places, numbers) for name, stage in stages.items()],
+        "matches": matching_positions(before, function) if before else None,
+        "pools": list(_pools(list(stages.values()))),
     }
 
 
-def _blocker(blocker: Blocker) -> str:
-    return f"the unknown op '{blocker.op}' blocks {blocker.blocked}"
-
-
-def _row(place: Place, cells: list[Any], places: Places) -> Any:
-    frame = place.frame if places.grouping == "line" else None
+def _row(stages: tuple[Row, ...], width: int, places: Places) -> _Object:
+    match stages:
+        case was, now:
+            cells = [*map(_cell, (was.at_peak, now.at_peak, was.created, now.created))]
+        case row, *_:
+            registers = [row.registers or 0, "" if row.registers is None else str(row.registers)]
+            cells = [*map(_cell, (row.at_peak, row.created, row.used)), registers]
+    place = stages[0].place
     return {
-        "file": frame.file if frame else place.label,
-        "line": frame and frame.line,
-        "cells": cells,
+        "label": place.label,
+        "file": place.frame and place.frame.file,
         "source": excerpt(place, places),
+        "cells": cells[:width],
+        "buffers": [row.buffers for row in stages],
     }
-
-
-def _cells(row: Row) -> list[Any]:
-    registers = [row.registers or 0, "" if row.registers is None else str(row.registers)]
-    return [*map(_cell, (row.at_peak, row.created, row.used)), registers]
 
 
 def _cell(amount: Amount) -> list[Any]:
     """What to sort by, and what to show."""
     order = rank(amount)
-    return [_ABOVE_ALL if isinf(order) else order, str(amount) if amount.value != 0 else ""]
+    return [_ABOVE_ALL if isinf(order) else order, str(amount) if amount != ZERO else ""]
 
 
-def _stage(name: str, function: FunctionFigures, places: Places, rows: dict[str, int]) -> Any:
-    drawn = {
-        index: buffer
-        for index, buffer in enumerate(function.buffers)
-        if (buffer.kind in _DRAWN or buffer.is_arena) and buffer.total.value
-    }
+def _stage(name: str, function: FunctionFigures, places: Places, rows: dict[str, int]) -> _Object:
     return {
         "name": name,
         "opCount": function.op_count,
-        "peak": function.peak.value,
-        "peakPosition": function.peak_position,
-        "timeline": function.timeline,
         "buffers": [
-            {"id": index, "row": rows.get(places.of(buffer.location, function.name).label)}
-            | _buffer(buffer, places)
-            for index, buffer in drawn.items()
+            _buffer(buffer, places)
+            | {"row": rows.get(places.of(buffer.location, function.name).label)}
+            for buffer in function.buffers
         ],
     }
 
 
-def _buffer(buffer: BufferReport, places: Places) -> dict[str, Any]:
+def _buffer(buffer: BufferReport, places: Places) -> _Object:
     place = places.line_of(buffer.location)
     fields = {
+        "kind": buffer.kind,
         "bytes": buffer.total.value,
+        "size": str(buffer.total),
         "count": buffer.count.value,
         "type": buffer.type,
         "first": buffer.first,
         "last": buffer.last,
-        "line": place.label,
+        "place": place.label,
         "source": excerpt(place, places),
         "reasons": buffer.reasons,
     }
     if buffer.is_arena:
         fields |= {"isArena": True, "lowerBound": buffer.lower_bound}
-    if buffer.offset is not None:
+    if buffer.arena is not None:
         fields |= {"arena": buffer.arena, "offset": buffer.offset}
     return fields
+
+
+def _pools(stages: list[FunctionFigures]) -> Iterator[_Object]:
+    """A GPU kernel has no heap, and host code mostly has no workgroup memory."""
+    has_workgroup = any(stage.workgroup != ZERO for stage in stages)
+    if not has_workgroup or any(stage.peak != ZERO for stage in stages):
+        sides = [_side(heap_of(stage), stage) for stage in stages]
+        sides[0]["marks"] = _marks(stages)
+        yield {"kind": "heap", "sides": sides}
+    if has_workgroup:
+        sides = [_side(workgroup_of(stage), stage) for stage in stages]
+        yield {"kind": "workgroup", "sides": sides}
+
+
+def _side(pool: Pool, function: FunctionFigures) -> _Object:
+    shares = sorted(pool.at_peak, key=lambda share: -rank(share[1]))
+    advice = advice_on_shapes(function) if pool.peak is function.peak else ""
+    return {
+        "peak": pool.peak.value,
+        "whyNoChart": _why_no_chart(pool.peak, advice),
+        "peakPosition": pool.peak_position,
+        "held": pool.held,
+        "inUse": pool.in_use,
+        "buffers": pool.buffers,
+        "atPeak": [[i, str(share), contents_of(function.buffers[i])] for i, share in shares],
+        "marks": [],
+    }
+
+
+def _why_no_chart(peak: Amount, advice: str) -> str | None:
+    if peak.value is None:
+        return f"There is no chart, as the peak is not a number: {peak.reason}{advice}."
+    return None if peak.value else "Nothing is allocated."
+
+
+def _marks(stages: list[FunctionFigures]) -> list[tuple[int, str]]:
+    """Levels to draw across the first chart. Each has its own scale, so these show the gain."""
+    first, last = stages[0], stages[-1]
+    levels = {"peak after": last.peak, "peak if freed at last use": first.last_use_peak}
+    return [
+        (level.value, f"{name} {level}")
+        for name, level in levels.items()
+        if level.value and level.value < (first.peak.value or 0)
+    ]

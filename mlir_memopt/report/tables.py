@@ -1,13 +1,13 @@
 """What a report says about a function, as text that a terminal or a notebook then lays out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.figures import BufferReport, FunctionFigures, Functions
 from mlir_memopt.report.places import Place, Places
-from mlir_memopt.report.rows import compare_rows, live_at_peak, rows_of
-from mlir_memopt.units import format_bytes
+from mlir_memopt.report.rows import live_at_peak, rows_of, rows_that_create
+from mlir_memopt.report.summary import facts, heading
 
 DEFAULT_ROWS = 12
 _LONGEST_EXCERPT = 120
@@ -69,48 +69,6 @@ def describe(
     return Section(heading(function, before), list(facts(function, before, places)), shown)
 
 
-def heading(function: FunctionFigures, before: FunctionFigures | None) -> str:
-    peak = change(before.peak if before else None, function.peak)
-    if before and before.peak.value and function.peak.value is not None:
-        peak += f" ({function.peak.value / before.peak.value:.2f}x)"
-    return f"@{function.name}: peak {peak}"
-
-
-def facts(
-    function: FunctionFigures, before: FunctionFigures | None, places: Places
-) -> Iterator[str]:
-    if function.peak.value is None:
-        is_dynamic = function.peak.formula or any(each.size.formula for each in function.buffers)
-        advice = "; try giving the arguments' shapes" if is_dynamic else ""
-        yield f"the peak is not a number: {function.peak.reason}{advice}"
-    for caveat in function.peak_caveats:
-        yield f"the peak is not exact: {caveat}"
-    if function.peak_location:
-        yield f"reached at {places.line_of(function.peak_location).label}"
-    if function.allocations != ZERO or (before and before.allocations != ZERO):
-        calls = [_count(each.allocations) for each in (before, function) if each]
-        allocated = change(before.allocated if before else None, function.allocated)
-        yield f"heap allocations: {' -> '.join(calls)} (in all {allocated})"
-    for arena in (buffer for buffer in function.buffers if buffer.is_arena):
-        bound = arena.lower_bound
-        limit = "" if bound is None else f", lower bound {format_bytes(bound)}"
-        is_returned = arena.kind == "heap" and arena.last == function.op_count - 1
-        yield f"arena ({'returned' if is_returned else arena.kind}): {arena.size}{limit}"
-    for name, old, new in (
-        ("stack", before.stack if before else None, function.stack),
-        ("workgroup memory", before.workgroup if before else None, function.workgroup),
-    ):
-        if new != ZERO or old not in (None, ZERO):
-            yield f"{name}: {change(old, new)}"
-    if function.registers is not None and function.registers_location:
-        place = places.line_of(function.registers_location).label
-        yield f"registers per thread: about {function.registers}, at {place}"
-
-
-def change(old: Amount | None, new: Amount) -> str:
-    return f"{old} -> {new}" if old else str(new)
-
-
 def cut(table: Table, most: int | None) -> Table:
     """The first `most` rows, without the columns that are empty in all of them."""
     rows = table.rows[:most]
@@ -140,7 +98,7 @@ def _by_place(function: FunctionFigures, places: Places) -> Table:
         for row in rows_of(function, places)
     ]
     columns = _columns(places, ["At peak", "%", "Created", "Used", "Registers"])
-    return Table(f"By {places.grouping}", columns, rows)
+    return Table(f"By {places.title}", columns, rows)
 
 
 def _compare_places(function: FunctionFigures, before: FunctionFigures, places: Places) -> Table:
@@ -150,17 +108,17 @@ def _compare_places(function: FunctionFigures, before: FunctionFigures, places: 
             *_cells([was.at_peak, now.at_peak, was.created, now.created]),
             excerpt(was.place, places),
         ]
-        for was, now in compare_rows(before, function, places)
+        for was, now in rows_that_create(before, function, places)
     ]
     columns = _columns(places, ["At peak", "after", "Created", "after"])
-    return Table(f"By {places.grouping}, before and after", columns, rows)
+    return Table(f"By {places.title}, before and after", columns, rows)
 
 
 def _at_peak(function: FunctionFigures, places: Places, when: str) -> Table:
     rows = [
         [
             str(buffer.at_peak),
-            _what(buffer),
+            contents_of(buffer),
             "" if buffer.is_arena else places.line_of(buffer.location).label,
             buffer.reasons[-1] if buffer.reasons else "",  # The last pass had the last word.
         ]
@@ -169,16 +127,17 @@ def _at_peak(function: FunctionFigures, places: Places, when: str) -> Table:
     columns = [
         Column("Bytes", "figure"),
         Column("Buffer"),
-        Column("Line", "place"),
+        Column("Layer" if places.title == "layer" else "Line", "place"),
         Column("Not reused because"),
     ]
     return Table(f"Live at the peak{when}", columns, rows)
 
 
-def _what(buffer: BufferReport) -> str:
+def contents_of(buffer: BufferReport) -> str:
+    """What a buffer's share of the peak consists of."""
     if buffer.is_arena:
         return "free space in the arena"
-    is_repeated = buffer.at_peak != buffer.size and buffer.kind == "heap"
+    is_repeated = rank(buffer.at_peak) > rank(buffer.size) and buffer.kind == "heap"
     return buffer.type + ", from several iterations" * is_repeated
 
 
@@ -209,7 +168,7 @@ def _blockers(function: FunctionFigures, places: Places) -> Table:
 
 
 def _columns(places: Places, figures: Sequence[str]) -> list[Column]:
-    first = Column(places.grouping.capitalize(), "place")
+    first = Column(places.title.capitalize(), "place")
     return [first, *(Column(title, "figure") for title in figures), Column("Source", "source")]
 
 
@@ -219,7 +178,3 @@ def _cells(amounts: Sequence[Amount]) -> list[str]:
 
 def _share(part: Amount, whole: Amount) -> str:
     return f"{100 * part.value / whole.value:.0f}" if part.value and whole.value else ""
-
-
-def _count(amount: Amount) -> str:
-    return str(amount if amount.value is None else amount.value)

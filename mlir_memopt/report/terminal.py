@@ -23,7 +23,7 @@ _GAP = 2
 
 
 def as_text(functions: Functions) -> str:
-    return draw(sections_of(functions, (), Places(), DEFAULT_ROWS), for_terminal=False)
+    return draw(sections_of(functions, (), Places(functions), DEFAULT_ROWS), for_terminal=False)
 
 
 def draw(sections: Iterable[Section], for_terminal: bool) -> str:

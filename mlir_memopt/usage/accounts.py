@@ -9,7 +9,7 @@ from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, at_most, substitute, symbols_of, variable
-from mlir_memopt.usage.events import Events, Free
+from mlir_memopt.usage.events import Events, Free, LastUse
 from mlir_memopt.usage.formulas import Doubt, Limits, Unknowns, ceiling
 from mlir_memopt.usage.simulation import Charge, Effect, Peak, Simulation, least
 
@@ -35,9 +35,11 @@ class Measure(NamedTuple):
 class Accounts:
     """Caches an `Account` for each function. Ask for callees first, to keep recursion shallow."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, unknowns: Unknowns, free_early: bool = False) -> None:
         self.program = program
-        self.unknowns = Unknowns(program.snapshot.values)
+        self.unknowns = unknowns
+        self.free_early = free_early
+        """Whether to count each buffer as freed after its last use."""
         self._accounts: dict[tuple[Function, frozenset[tuple[Symbol, int]]], Account] = {}
         self._spare_ops = _SPARE_OPS + 2 * sum(len(each.ops) for each in program.functions)
         self._depth = 0
@@ -97,7 +99,7 @@ class Account:
         self.memory = memory
         self.function = memory.function
         self.limits = Limits(memory)
-        self.events = Events(memory, self.limits, accounts.unknowns)
+        self.events = Events(memory, self.limits, accounts.unknowns, accounts.free_early)
         self.callees: dict[Op, Callee] = {}
         self.uncounted: Doubt | None = None
         """Why a run may hold more than is counted."""
@@ -222,6 +224,8 @@ class AccountMeter:
         if self.is_stack:
             return Charge()
         op, candidates = free.op, free.candidates
+        if isinstance(free, LastUse):
+            return self.charge_for(candidates[0])
         if len(candidates) == 1 and candidates[0].origin is Origin.HEAP and op.kind is Kind.ACCESS:
             return self.charge_for(candidates[0])
         if any(buffer.origin is Origin.UNKNOWN for buffer in candidates):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
+from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.loops import trip_count
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Block, Op, Value
@@ -31,6 +32,11 @@ class Free(Event):
     """Frees one of `candidates`."""
 
     candidates: tuple[Buffer, ...]
+
+
+@dataclass(eq=False, slots=True)
+class LastUse(Free):
+    """Stands in for the free of the one candidate, right after the last op that uses it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -68,15 +74,25 @@ class BlockGraph(Event):
 
 
 class Events:
-    """`body` holds the events of a function. Code that cannot run has none."""
+    """`body` holds the events of a function. Code that cannot run has none.
 
-    def __init__(self, memory: Memory, limits: Limits, unknowns: Unknowns) -> None:
+    With `free_early`, each buffer is freed after its last use, where that can be told.
+    """
+
+    def __init__(
+        self, memory: Memory, limits: Limits, unknowns: Unknowns, free_early: bool
+    ) -> None:
         self._memory = memory
         self._limits = limits
         self._unknowns = unknowns
         self._conditions = Conditions(memory)
         self._peeling = 0
         self._freeing = {op for buffer in memory.buffers for op in buffer.frees}
+        self._last_used_by: dict[Op, list[Buffer]] = {}
+        for buffer in memory.heap if free_early else ():
+            if last := _last_use(buffer, memory):
+                self._last_used_by.setdefault(last, []).append(buffer)
+                self._freeing.difference_update(buffer.frees)
         self._made_by: dict[Op, list[Buffer]] = {}
         for buffer in memory.buffers:
             if buffer.origin in (Origin.HEAP, Origin.STACK):
@@ -121,6 +137,8 @@ class Events:
                 events += self._allocations(op)
             if op in self._freeing:
                 events += [Free(op, self._conditions.roots(value)) for value in self._freed(op)]
+            if op in self._last_used_by:
+                events += [LastUse(op, (buffer,)) for buffer in self._last_used_by[op]]
         return events
 
     def _allocations(self, op: Op) -> list[Event]:
@@ -225,6 +243,21 @@ class Events:
         self.cyclic.update(order[rank] for rank in _in_cycles(successors))
         blocks = [self._block(block) for block in order]
         return [BlockGraph(entry.parent, blocks, successors)] if any(blocks) else []
+
+
+def _last_use(buffer: Buffer, memory: Memory) -> Op | None:
+    """The op of its own block after which a buffer could be freed, if its free can be moved."""
+    if buffer.returned or buffer.escape:
+        return None
+    if buffer.pinned:  # Such as the result of a call: it will do if it is plainly freed.
+        if [free.name for free in buffer.frees] != ["memref.dealloc"]:
+            return None
+        free = buffer.frees[0]
+        if free.block is not buffer.home or memory.root(free.operands[0]) is not buffer:
+            return None
+        if not all(buffer.op.start <= access.op.start < free.start for access in buffer.accesses):
+            return None
+    return first_and_last(buffer)[1]
 
 
 def _in_cycles(successors: list[list[int]]) -> set[int]:

@@ -14,7 +14,8 @@ from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, estimate, total
 from mlir_memopt.solvers.spans import Span, stack_up
 from mlir_memopt.usage.accounts import Account, Accounts, Measure
-from mlir_memopt.usage.formulas import Doubt, ceiling
+from mlir_memopt.usage.formulas import Doubt, Unknowns, ceiling
+from mlir_memopt.usage.globals import Globals, GlobalsUsed
 from mlir_memopt.usage.replay import History, Holdings
 from mlir_memopt.usage.slots import Arenas, PlannedArena, Slot
 
@@ -59,23 +60,39 @@ def usage_of(
     program: Program, given: Mapping[Function, Mapping[Symbol, int]]
 ) -> Iterator["FunctionUsage"]:
     """Every function, callees first."""
-    accounts = Accounts(program)
-    memories = [program.memory(function) for function in program.functions]
-    owned = (Origin.HEAP, Origin.STACK)
-    spaces = sorted({b.type.space for m in memories for b in m.buffers if b.origin in owned})
-    usages: dict[Function, FunctionUsage] = {}
+    shared = _ProgramUsage(program)
     for function in program.functions:
-        general = usages[function] = FunctionUsage(accounts.of(function), spaces, usages)
+        general = shared.functions[function] = FunctionUsage(shared, function, {})
         shapes = given.get(function)
-        yield FunctionUsage(accounts.of(function, shapes), spaces, usages) if shapes else general
+        yield FunctionUsage(shared, function, shapes) if shapes else general
+
+
+class _ProgramUsage:
+    """What the functions of one program share."""
+
+    def __init__(self, program: Program) -> None:
+        self.accounts = Accounts(program, Unknowns(program.snapshot.values))
+        self.functions: dict[Function, FunctionUsage] = {}
+        self.globals = Globals()
+        memories = [program.memory(function) for function in program.functions]
+        owned = (Origin.HEAP, Origin.STACK)
+        self.spaces = {b.type.space for m in memories for b in m.buffers if b.origin in owned}
+
+    @cached_property
+    def freeing_early(self) -> Accounts:
+        return Accounts(self.accounts.program, self.accounts.unknowns, free_early=True)
 
 
 class FunctionUsage:
+    """The figures that a budget does not need are worked out when they are first asked for."""
+
     def __init__(
-        self, account: Account, spaces: list[str], callees: Mapping[Function, "FunctionUsage"]
+        self, shared: _ProgramUsage, function: Function, given: Mapping[Symbol, int]
     ) -> None:
-        self.account = account
-        self.function = account.function
+        self.account = account = shared.accounts.of(function, given)
+        self.function = function
+        self._shared = shared
+        self._given = given
         self._memory = memory = account.memory
         self._op_count = len(account.function.ops)
         self._arenas = Arenas(memory)
@@ -86,12 +103,11 @@ class FunctionUsage:
         self.items = list(self._items.values())
         self._find_users()
 
-        self.static_arenas = self._static_arenas(callees)
+        self.static_arenas = self._static_arenas()
         """The global arenas that a call needs, by declaration."""
         self._reserved = self._reserved_items()
         self.peak = self._peak(_HEAP)
         self.peak_requested = self._peak(Measure(unit="requested"))
-        self._allocated_in = spaces
 
         reserved = estimate(total(item.bytes for item in self._reserved))
         steps = History(account.simulate(_HEAP)).steps
@@ -113,6 +129,39 @@ class FunctionUsage:
     def stack(self) -> Figure:
         return self._peak(_STACK)
 
+    @cached_property
+    def last_use_peak(self) -> Figure:
+        """The peak if each buffer were freed right after its last use."""
+        return self._peak(_HEAP, self._shared.freeing_early.of(self.function, self._given))
+
+    @cached_property
+    def arguments(self) -> Figure:
+        """Without a workspace, which counts towards the peak."""
+        return Figure([total(item.bytes for item in self._plain_items(Origin.ARGUMENT))])
+
+    @cached_property
+    def globals(self) -> GlobalsUsed:
+        """Without arenas, which count towards the peak."""
+        used = [callee.globals for callee in self._callees()]
+        for item in self._plain_items(Origin.GLOBAL):
+            if declaration := self.function.scope.get(item.op.attribute("name").value):
+                used.append(self._shared.globals.single(declaration, item.bytes))
+        return self._shared.globals.union(used)
+
+    def has_numeric_peak_with(self, values: Mapping[Symbol, int]) -> bool:
+        """Whether the peak becomes a number if the symbols that are still open get these values."""
+        account = self._shared.accounts.of(self.function, {**values, **self._given})
+        return all(isinstance(peak.level, int) for peak in account.simulate(_HEAP).effect.peaks)
+
+    def _plain_items(self, origin: Origin) -> Iterator[BufferUsage]:
+        return (i for i in self.items if i.buffer and i.buffer.origin is origin and not i.arena)
+
+    def _callees(self) -> list["FunctionUsage"]:
+        """A global takes its room even if the call is never reached, so this has every callee."""
+        program = self._shared.accounts.program
+        called = (program.earlier_callee(self.function, call) for call in self._memory.calls)
+        return [self._shared.functions[each] for each in dict.fromkeys(called) if each]
+
     def _item(self, buffer: Buffer) -> BufferUsage:
         op, origin, last = buffer.op, buffer.origin, self._op_count - 1
         if origin is Origin.HEAP:
@@ -120,7 +169,10 @@ class FunctionUsage:
         else:
             size = self.account.bound(buffer.bytes, op).bytes
         first = 0 if op is self.function.op or origin is Origin.GLOBAL else op.start
-        if buffer.frees and not buffer.returned:
+        if origin is Origin.WORKGROUP:  # It is reserved for as long as its kernel runs.
+            launch = self._launch_of(buffer)
+            first, last = (launch.start, launch.end) if launch else (0, last)
+        elif buffer.frees and not buffer.returned:
             # A free that stands before the allocation runs in a later iteration.
             ends = (free.end if free.end >= first else buffer.home.end for free in buffer.frees)
             last = max(ends)
@@ -195,13 +247,10 @@ class FunctionUsage:
                     for key in slots or roots.get(value, ()):
                         items[key].users.append(op)
 
-    def _static_arenas(self, callees: Mapping[Function, "FunctionUsage"]) -> dict[Op, BufferUsage]:
+    def _static_arenas(self) -> dict[Op, BufferUsage]:
         found: dict[Op, BufferUsage] = {}
-        program = self.account.accounts.program
-        # A global takes its room even if the call to its function is never reached.
-        called = (program.earlier_callee(self.function, call) for call in self._memory.calls)
-        for callee in filter(None, dict.fromkeys(called)):
-            found |= callees[callee].static_arenas
+        for callee in self._callees():
+            found |= callee.static_arenas
         for buffer in self._arenas.by_buffer:
             if buffer.origin is Origin.GLOBAL:
                 found[self.function.scope[buffer.op.attribute("name").value]] = self._items[buffer]
@@ -212,8 +261,8 @@ class FunctionUsage:
         workspaces = (b for b in self._arenas.by_buffer if b.origin is Origin.ARGUMENT)
         return [*self.static_arenas.values(), *(self._items[buffer] for buffer in workspaces)]
 
-    def _peak(self, measure: Measure) -> Figure:
-        peaks = self.account.simulate(measure).effect.peaks
+    def _peak(self, measure: Measure, account: Account | None = None) -> Figure:
+        peaks = (account or self.account).simulate(measure).effect.peaks
         levels = [peak.level for peak in peaks] or [0]
         doubt = next((peak.doubt for peak in peaks if peak.doubt), None)
         if measure.origin is Origin.STACK:
@@ -232,7 +281,7 @@ class FunctionUsage:
     @cached_property
     def spaces(self) -> dict[str, Space]:
         reserved_in = (item.value.type.space for item in self._reserved if item.value)
-        names = sorted({*self._allocated_in, *reserved_in})
+        names = sorted({*self._shared.spaces, *reserved_in})
         if len(names) == 1:
             spaces = {names[0]: Space(self.peak, self.allocated, self.stack)}
         else:
@@ -253,13 +302,16 @@ class FunctionUsage:
     @cached_property
     def workgroup(self) -> Figure:
         """A kernel reserves all its workgroup buffers for as long as it runs."""
-        by_kernel: dict[Op, Size] = {}
+        by_kernel: dict[Op | None, Size] = {}
         for item in self.items:
             if item.buffer and item.buffer.origin is Origin.WORKGROUP:
-                parents = (block.parent for block in self._blocks_around(item.buffer.home))
-                kernel = next((op for op in parents if op.name == "gpu.launch"), self.function.op)
-                by_kernel[kernel] = by_kernel.get(kernel, 0) + item.bytes
+                launch = self._launch_of(item.buffer)
+                by_kernel[launch] = by_kernel.get(launch, 0) + item.bytes
         return Figure([ceiling(by_kernel.values())])
+
+    def _launch_of(self, buffer: Buffer) -> Op | None:
+        parents = (block.parent for block in self._blocks_around(buffer.home))
+        return next((op for op in parents if op.name == "gpu.launch"), None)
 
     def _share_out_peak(self) -> Op | None:
         """Set each item's `at_peak`, and find the op at the peak."""

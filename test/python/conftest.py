@@ -28,7 +28,7 @@ def stock_mlir_opt():
     return _require("mlir-opt-22", "needs Debian's mlir-22-tools")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     return _require("chromium", "needs chromium")
 
