@@ -25,8 +25,8 @@ BATCH = 250
 SHRINK_SECONDS = 45
 
 
-def run_batch(names, seed, count, known):
-    found, tally = search(names, seed, count, SHRINK_SECONDS, known)
+def run_batch(names, seed, count, known, checks_analyses):
+    found, tally = search(names, seed, count, SHRINK_SECONDS, known, checks_analyses)
     failure = found and SimpleNamespace(kind=found.kind, passes=found.passes, text=str(found))
     return failure, tally
 
@@ -48,7 +48,8 @@ class Campaign:
                 while batches and len(running) < arguments.workers:
                     index, done = batches.pop()
                     seed, count = f"{arguments.seed}-{index}", min(BATCH, arguments.count - done)
-                    job = pool.submit(run_batch, arguments.passes, seed, count, self.failures[:])
+                    known, checks = self.failures[:], arguments.check_analyses
+                    job = pool.submit(run_batch, arguments.passes, seed, count, known, checks)
                     running[job] = seed
                 for job in wait(running, return_when=FIRST_COMPLETED).done:
                     self.record(running.pop(job), *job.result())
@@ -100,6 +101,11 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=positive, default=os.cpu_count())
     parser.add_argument("--passes", type=pass_names, default=list(OPTIONS), help="default: all")
+    parser.add_argument(
+        "--check-analyses",
+        action="store_true",
+        help="compare the kept analysis with a fresh one after each rewrite",
+    )
     parser.add_argument(
         "--failures",
         type=Path,

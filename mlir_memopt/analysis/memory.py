@@ -147,12 +147,21 @@ class Memory:
         high = bisect_right(accesses, last, key=position_of)
         return [a for a in accesses[low:high] if not a.op.erased] if high - low <= most else None
 
-    def follow(self, access: Access, buffer: Buffer, base: Value, value: Value) -> None:
-        """Stay true after a pass pointed `access` at `value`, a view of `buffer` from `base`.
+    # Only `rewriting/` calls the next four. They record an edit without analysing again.
 
-        The buffer that it used before still lists it; what remains of that one is the caller's.
-        """
-        self.roots[value], self._bases[value] = (buffer,), base
+    def forget(self, gone: Sequence[Access]) -> None:
+        """Take accesses from their buffer, which is the same for all and may alias no other."""
+        accesses, positions, left_out = gone[0].buffer.accesses, [*map(position_of, gone)], {*gone}
+        low = bisect_left(accesses, min(positions), key=position_of)
+        high = bisect_right(accesses, max(positions), key=position_of)
+        accesses[low:high] = [access for access in accesses[low:high] if access not in left_out]
+
+    def add_view(self, view: Value, buffer: Buffer, base: Value) -> None:
+        self.roots[view], self._bases[view] = (buffer,), base
+
+    def follow(self, access: Access, buffer: Buffer, base: Value, value: Value) -> None:
+        """A forgotten access now uses `value`, a view of `buffer` that is measured from `base`."""
+        self.add_view(value, buffer, base)
         access.buffer, access.value = buffer, value
         if buffer.may_alias:
             insort(self._aliasing_accesses, access, key=position_of)
@@ -161,7 +170,7 @@ class Memory:
         insort(buffer.accesses, access, key=position_of)
 
     def move_earlier(self, write: Access, position: int) -> None:
-        """Stay true after a pass moved the op of `write` to just before `position`."""
+        """The op of `write` now stands just before `position`."""
         buffer = write.buffer
         lists = (
             [buffer.accesses, self._aliasing_accesses] if buffer.may_alias else [buffer.accesses]

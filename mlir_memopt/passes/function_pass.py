@@ -1,12 +1,13 @@
 """The base of the passes that rewrite one function at a time."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.cost.live_bytes import note_entry
 from mlir_memopt.diagnostics import Diagnostic
 from mlir_memopt.model.locations import read_location
-from mlir_memopt.model.records import Op
+from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.refusal import Refusal
 from mlir_memopt.passes.base import Pass, option
 from mlir_memopt.passes.session import Session
@@ -21,9 +22,13 @@ class Remarks:
         self._session = session
         self._name = name
         self.wanted = wanted or session.remarks
+        self._refusals: dict[Value, list[Refusal]] = defaultdict(list)
 
     def of(self, name: str) -> "Remarks":
-        return Remarks(self._session, name, self.wanted)
+        """Those of one step of this pass."""
+        remarks = Remarks(self._session, name, self.wanted)
+        remarks._refusals = self._refusals
+        return remarks
 
     def did(self, op: Op, message: str, *buffers: Buffer) -> None:
         """Each `{}` in the message describes one of the buffers. Call it before erasing `op`."""
@@ -39,7 +44,24 @@ class Remarks:
 
     def kept(self, buffer: Buffer, reason: Refusal | str) -> None:
         if self.wanted:
+            refusal = Refusal(reason) if isinstance(reason, str) else reason
+            self._refusals[buffer.value].append(refusal)
             self.did(buffer.op, f"kept {describe(buffer)}: {reason}")
+
+    def refusals(self, buffer: Buffer) -> list[Refusal]:
+        """Why each step so far kept the buffer, in order."""
+        return self._refusals.get(buffer.value, [])
+
+    def blame(self, buffer: Buffer, obstacle: Refusal) -> None:
+        """Like `kept`, for a buffer at the peak, with a note at the op that is in the way."""
+        text = f"{self._name}: kept {describe(buffer)} at the peak: {obstacle}"
+        notes = tuple(
+            Diagnostic("note", f"because of this '{op.name}'", read_location(op.handle.location))
+            for op in [obstacle.op]
+            if op and not op.erased
+        )
+        location = read_location(buffer.op.handle.location)
+        self._session.emit(Diagnostic("remark", text, location, notes))
 
 
 def describe(buffer: Buffer) -> str:

@@ -1,6 +1,6 @@
 """Running passes from a Python program: on a module, or inside its own `PassManager`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import Literal
 
@@ -10,7 +10,6 @@ from mlir_memopt.passes.base import Pass
 from mlir_memopt.pipeline.runner import Runner
 from mlir_memopt.pipeline.steps import PythonStep, Step, is_native, resolve
 from mlir_memopt.pipeline.text import Invocation, parse_pipeline
-from mlir_memopt.units import parse_bytes
 
 # One op of each dialect that the passes may need although the module does not use it.
 _NEEDED_OPS = ("affine.apply", "bufferization.dealloc", "cf.br", "linalg.fill", "scf.for")
@@ -42,18 +41,21 @@ def run_pipeline(module: Handle, pipeline: str, *, remarks: bool = False) -> lis
 def optimize(
     module: Handle,
     *,
-    budget: int | str | None = None,
+    budget: int | str | Mapping[int | str, int | str] | None = None,
     restructure: bool = True,
     arena: Literal["heap", "global", "argument"] = "heap",
     remarks: bool = False,
 ) -> list[Diagnostic]:
     """Run `memopt-pipeline` on a module in place, and return its warnings and remarks.
 
-    `budget` is in bytes, or text such as "4MiB". Raises `MemoptError` if it cannot be met.
+    `budget` is in bytes, or text such as "4MiB" or "lowest", or a size for each memory space, as in
+    `{"default": "4MiB", 1: 65536}`. Raises `MemoptError` if it cannot be met.
     """
     options = f"restructure={str(restructure).lower()} arena={arena}"
     if budget is not None:
-        options += f" budget={parse_bytes(str(budget))}"
+        from mlir_memopt.transforms.optimize.budget import spell_budget  # Keeps start-up lean.
+
+        options += f" budget={spell_budget(budget)}"
     return run_pipeline(module, f"memopt-pipeline{{{options}}}", remarks=remarks)
 
 

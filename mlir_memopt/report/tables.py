@@ -120,7 +120,7 @@ def _at_peak(function: FunctionFigures, places: Places, when: str) -> Table:
             str(buffer.at_peak),
             contents_of(buffer),
             "" if buffer.is_arena else places.line_of(buffer.location).label,
-            buffer.reasons[-1] if buffer.reasons else "",  # The last pass had the last word.
+            buffer.reasons[-1] if buffer.reasons else "",
         ]
         for buffer in live_at_peak(function)
     ]

@@ -20,4 +20,4 @@ def resolve_shapes(rewriter: Rewriter) -> None:
         elif layout := memory.layouts.of(op.result):
             view = rewriter.view(buffer.value, layout, op, op.result.type)
             rewriter.editor.replace_uses(op.result, view)
-            memory.roots[view] = (buffer,)
+            memory.add_view(view, buffer, buffer.value)

@@ -1,4 +1,9 @@
-"""`memopt-inplace`: an element-wise op writes over an input that dies there."""
+"""`memopt-inplace`: an element-wise op writes over an input that dies there.
+
+%b = memref.alloc() : memref<64xf32>
+linalg.exp ins(%a) outs(%b)             ->    linalg.exp ins(%a) outs(%a)
+memref.dealloc %a
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,7 +11,9 @@ from dataclasses import dataclass
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin
 from mlir_memopt.analysis.donation import why_not_in_argument, why_not_overwritten
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.records import Op
+from mlir_memopt.model.refusal import Refusal, inapplicable
 from mlir_memopt.model.semantics import READ, WRITE
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
@@ -27,7 +34,7 @@ class InPlace(FunctionPass):
         for result in sorted(results, key=lambda buffer: buffer.accesses[0].op.start):
             write = result.accesses[0]
             found = _why_not_a_result(memory, write) or _dying_input(rewriter, write, hosts, taken)
-            if isinstance(found, str):
+            if isinstance(found, Refusal):
                 remarks.kept(result, found)
             else:
                 remarks.did(write.op, "wrote {} over a dying input", result)
@@ -47,32 +54,9 @@ def _reopen_choices(rewriter: Rewriter) -> None:
     memory = rewriter.refresh()
     cuts: dict[Buffer, list[Op]] = defaultdict(list)
     for structured in memory.structured_ops:
-        if structured.body.inputs < 2 or len(structured.outputs) != 1 or not structured.is_pure:
-            continue
-        *inputs, result = map(memory.root, structured.operands)
-        if (
-            result not in inputs
-            or not result
-            or result.unrelocatable
-            or structured.op.block is not result.home
-        ):
-            continue
-        has_older = any(
-            source
-            and not source.unrelocatable
-            and source.accesses[-1].op is structured.op
-            and source.accesses[0].op.start < result.accesses[0].op.start
-            and source.bytes == result.bytes
-            for source in inputs
-        )
-        write = memory.access(structured, len(inputs)) if has_older else None
-        if write and memory.sets_everything(write):
-            visits = {
-                memory.visited(structured, i)
-                for i, b in enumerate((*inputs, result))
-                if b is result
-            }
-            if len(visits) == 1:
+        if structured.body.inputs > 1 and _has_older_input(memory, structured):
+            result = memory.root(structured.operands[-1])
+            if result and _can_start_anew(memory, structured, result):
                 cuts[result].append(structured.op)
     for buffer, ops in cuts.items():
         starts, root = set(ops), None
@@ -83,25 +67,56 @@ def _reopen_choices(rewriter: Rewriter) -> None:
                 rewriter.redirect(access, root, memory.layout(access.value))
 
 
-def _why_not_a_result(memory: Memory, write: Access) -> str | None:
+def _has_older_input(memory: Memory, structured: StructuredOp) -> bool:
+    """Whether the op works in place, and a like input that was made earlier dies there."""
+    *inputs, result = map(memory.root, structured.operands)
+    return (
+        result is not None
+        and result in inputs
+        and any(
+            source
+            and not source.unrelocatable
+            and source.accesses[-1].op is structured.op
+            and source.accesses[0].op.start < result.accesses[0].op.start
+            and source.bytes == result.bytes
+            for source in inputs
+        )
+    )
+
+
+def _can_start_anew(memory: Memory, structured: StructuredOp, result: Buffer) -> bool:
+    """Whether the op, and all later users of `result`, could write another buffer."""
+    if len(structured.outputs) != 1 or not structured.is_pure:
+        return False
+    if result.unrelocatable or structured.op.block is not result.home:
+        return False
+    write = memory.access(structured, len(structured.operands) - 1)
+    assert write is not None
+    own = (i for i, value in enumerate(structured.operands) if memory.root(value) is result)
+    return memory.sets_everything(write) and len({memory.visited(structured, i) for i in own}) == 1
+
+
+def _why_not_a_result(memory: Memory, write: Access) -> Refusal | None:
     buffer = write.buffer
     if buffer.pinned or buffer.may_alias:
-        return buffer.unrelocatable
+        return Refusal(buffer.unrelocatable or "other threads may use it")
     if write.structured is None or write.op.block is not buffer.home:
-        return "it does not start as the result of a linalg op in its own block"
+        return inapplicable(
+            "it does not start as the result of a linalg op in its own block", write.op
+        )
     if write.structured.body.has_effects or not memory.sets_everything(write):
-        return "its first op does not set each element once"
+        return inapplicable("its first op does not set each element once", write.op)
     others = (
         value for index, value in enumerate(write.structured.operands) if index != write.operand
     )
     if any(buffer in memory.roots.get(value, ()) for value in others):
-        return "its first op uses it twice"
+        return inapplicable("its first op uses it twice", write.op)
     return None
 
 
 def _dying_input(
     rewriter: Rewriter, write: Access, hosts: dict[Buffer, Buffer], taken: set[Buffer]
-) -> Buffer | str:
+) -> Buffer | Refusal:
     """The input to write over, or why there is none.
 
     The oldest is best: it is the residual stream of a network, and the younger input is then
@@ -120,7 +135,7 @@ def _dying_input(
             reason = why
         else:
             candidates.append((host.accesses[0].op.start, len(candidates), source))
-    return min(candidates)[2] if candidates else reason
+    return min(candidates)[2] if candidates else inapplicable(reason, write.op)
 
 
 def _is_same_storage(source: Buffer, result: Buffer) -> bool:
@@ -146,10 +161,11 @@ def _why_not_over(rewriter: Rewriter, source: Buffer, host: Buffer, write: Acces
     for access in reversed(source.accesses):
         if access.op is not write.op:
             break
+        # With `ins(%a[63 - i]) outs(%a[i])`, the second half would read what the first wrote.
         if access.use & WRITE or (
             access.use & READ and memory.visited(structured, access.operand) != written
         ):
-            return "its op reads an element of the input after that element's turn"
+            return "its op may read an element of the input after writing over it"
     if host.origin is Origin.ARGUMENT:
         return why_not_in_argument(rewriter.program, memory, result)
     return None

@@ -8,7 +8,7 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.cost.dependences import Dependences, Step, predecessors
 from mlir_memopt.cost.levels import Scale, goals
 from mlir_memopt.model.records import Block, Op
-from mlir_memopt.model.refusal import unprofitable
+from mlir_memopt.model.refusal import inapplicable
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.placement import reorder
@@ -60,7 +60,7 @@ def _better_order(dependences: Dependences, block: Block, remarks: Remarks) -> l
         or not _fits_at_every_size(dependences, block, [steps[index] for index in order])
     ):
         largest = max(dependences.local[block], key=goal.weigh)
-        remarks.kept(largest, unprofitable("no order tried peaks lower"))
+        remarks.kept(largest, inapplicable("no order tried peaks lower"))
         return None
     remarks.did(block.parent, f"reordered a block to save {format_bytes(saved)}")
     return [steps[index].op for index in order]

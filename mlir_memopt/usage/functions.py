@@ -106,8 +106,8 @@ class FunctionUsage:
         self.static_arenas = self._static_arenas()
         """The global arenas that a call needs, by declaration."""
         self._reserved = self._reserved_items()
-        self.peak = self._peak(_HEAP)
-        self.peak_requested = self._peak(Measure(unit="requested"))
+        self.peak = self.peak_of(_HEAP)
+        self.peak_requested = self.peak_of(Measure(unit="requested"))
 
         reserved = estimate(total(item.bytes for item in self._reserved))
         steps = History(account.simulate(_HEAP)).steps
@@ -127,12 +127,12 @@ class FunctionUsage:
 
     @cached_property
     def stack(self) -> Figure:
-        return self._peak(_STACK)
+        return self.peak_of(_STACK)
 
     @cached_property
     def last_use_peak(self) -> Figure:
         """The peak if each buffer were freed right after its last use."""
-        return self._peak(_HEAP, self._shared.freeing_early.of(self.function, self._given))
+        return self.peak_of(_HEAP, self._shared.freeing_early.of(self.function, self._given))
 
     @cached_property
     def arguments(self) -> Figure:
@@ -261,7 +261,7 @@ class FunctionUsage:
         workspaces = (b for b in self._arenas.by_buffer if b.origin is Origin.ARGUMENT)
         return [*self.static_arenas.values(), *(self._items[buffer] for buffer in workspaces)]
 
-    def _peak(self, measure: Measure, account: Account | None = None) -> Figure:
+    def peak_of(self, measure: Measure, account: Account | None = None) -> Figure:
         peaks = (account or self.account).simulate(measure).effect.peaks
         levels = [peak.level for peak in peaks] or [0]
         doubt = next((peak.doubt for peak in peaks if peak.doubt), None)
@@ -294,9 +294,9 @@ class FunctionUsage:
 
     def _space(self, name: str) -> Space:
         return Space(
-            self._peak(Measure(space=name)),
+            self.peak_of(Measure(space=name)),
             self._net(Measure(counts_frees=False, space=name)),
-            self._peak(Measure(Origin.STACK, space=name)),
+            self.peak_of(Measure(Origin.STACK, space=name)),
         )
 
     @cached_property

@@ -6,6 +6,7 @@ from mlir_memopt.analysis.buffers import Origin
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.records import Op
+from mlir_memopt.model.refusal import Refusal, inapplicable
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.rewriting.shapes import resolve_shapes
@@ -27,7 +28,7 @@ def drop_moves(
     ):
         return
     resolve_shapes(rewriter)
-    refusals: dict[Op, str] = {}
+    refusals: dict[Op, Refusal] = {}
     reading = Reading(rewriter, remarks, keep_packing)
     memory = reading.memory
     for structured in memory.structured_ops:
@@ -39,7 +40,11 @@ def drop_moves(
     for structured in reversed(memory.structured_ops):
         if not selects(memory, structured):
             continue
-        why = producing.drop(structured) if structured.is_move else "it changes the type"
+        why = (
+            producing.drop(structured)
+            if structured.is_move
+            else inapplicable("it changes the type")
+        )
         if why and remarks.wanted:
             source, target = (memory.root(operand) for operand in structured.operands)
             for buffer, reason in ((source, why), (target, refusals.get(structured.op))):

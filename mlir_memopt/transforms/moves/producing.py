@@ -1,4 +1,9 @@
-"""Drops a move by letting all that builds its source build it in its target."""
+"""Drops a move by letting the ops that write its source write its target.
+
+linalg.conv_2d ins(...) outs(%a)              linalg.fill ins(%zero) outs(%padded)
+linalg.fill ins(%zero) outs(%padded)    ->    linalg.conv_2d ins(...) outs(%interior)
+memref.copy %a, %interior                     // %interior is a subview of %padded.
+"""
 
 from bisect import bisect_left
 from functools import cached_property
@@ -9,61 +14,70 @@ from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.cost.live_bytes import Change
 from mlir_memopt.model.records import Op
+from mlir_memopt.model.refusal import Refusal, inapplicable, unprofitable
 from mlir_memopt.model.semantics import READ, Kind
 from mlir_memopt.model.sizes import symbols_of
-from mlir_memopt.transforms.moves.sweep import WOULD_RAISE_THE_PEAK, Refusal, Sweep
+from mlir_memopt.rewriting.relocation import hoist_allocation, hoist_write, relocate
+from mlir_memopt.transforms.moves.sweep import WOULD_RAISE_THE_PEAK, Sweep
 
 _MAX_NEIGHBOURS = 256
 """How many accesses to a target are examined for one move."""
-_NEARBY_OPS = 12
+EARLIER_TARGET_RATIO = 2
+NEARBY_OPS = 12
 
 
 class Producing(Sweep):
-    def drop(self, structured: StructuredOp) -> str | None:
+    def drop(self, structured: StructuredOp) -> Refusal | None:
         """Returns why not, if the move stays."""
         try:
             source, target = self._ends(structured)
-            producers, layouts, hoisted = self._plan_producing(structured, source, target)
+            producers, layouts, fill = self._prove(structured, source, target)
+            first = step_of(structured.op.block, producers[0].op)
+            self._keep_contiguous(producers, layouts, target)
+            self._weigh(source, target, first)
         except Refusal as refusal:
-            return str(refusal)
+            return refusal
         self.remarks.did(structured.op, "produced {} where it was to be moved", source.buffer)
-        first = step_of(structured.op.block, producers[0].op)
-        self._hoist(target, hoisted, first)
-        source.buffer.accesses = []
-        self._redirect(producers, layouts, target)
+        if self.memory.base(target.value).position >= first.start:
+            hoist_allocation(self.rewriter, target.buffer, first)
+        if fill:
+            hoist_write(self.rewriter, fill, first)
+        relocate(self.rewriter, producers, layouts, source, target)
         self.rewriter.editor.erase(structured.op)
         return None
 
-    def _plan_producing(
+    def _prove(
         self, structured: StructuredOp, source: Access, target: Access
     ) -> tuple[list[Access], list[StridedLayout], Access | None]:
-        memory, op, made, host = self.memory, structured.op, source.buffer, target.buffer
+        """The accesses to the source, their layouts in the target, and a fill that must move up."""
+        memory, op, made = self.memory, structured.op, source.buffer
         if made.unrelocatable:
             raise Refusal(made.unrelocatable)
         last = next(access for access in reversed(made.accesses) if not access.op.erased)
         if op.block is not made.home or last is not source:
-            raise Refusal("it is still needed after the move")
+            raise inapplicable("it is still needed after the move", last.op)
         read, written = memory.visited(structured, 0), memory.visited(structured, 1)
         assert read is not None and written is not None
         producers = [access for access in made.accesses if not access.op.erased][:-1]
         if not (producers and read.fills(memory.layout(made.value).count) and written.is_injective):
-            raise Refusal("its elements are not moved one to one")
-        layouts = self._relocate(producers, source, target)
+            raise inapplicable("its elements are not moved one to one", op)
+        layouts = self._layouts_at(producers, source, target)
         first = step_of(op.block, producers[0].op)
         self._require_defined(target, written, first)
         self._require_unguarded(target, written, first)
         fill = self._clear_the_way(target, written, producers[0], layouts[0], first)
-
-        changes = [Change(first.start, op.end, made, -1)]
-        if host.pinned is None:
-            host_first = lifetime(host, memory.function).first
-            changes.append(Change(first.start, host_first - 1, host))
-            if host.estimated_bytes > 2 * made.estimated_bytes and not self._are_near(
-                first.start, host_first
-            ):
-                raise Refusal(WOULD_RAISE_THE_PEAK)
-        self._commit(changes)
         return producers, layouts, fill
+
+    def _weigh(self, source: Access, target: Access, first: Op) -> None:
+        made, host = source.buffer, target.buffer
+        changes = [Change(first.start, source.op.end, made, -1)]
+        if host.pinned is None:
+            host_first = lifetime(host, self.memory.function).first
+            changes.append(Change(first.start, host_first - 1, host))
+            is_large = host.estimated_bytes > EARLIER_TARGET_RATIO * made.estimated_bytes
+            if is_large and not self._are_near(first.start, host_first):
+                raise unprofitable(WOULD_RAISE_THE_PEAK)
+        self._commit(changes)
 
     def _require_defined(self, target: Access, written: StridedLayout, first: Op) -> None:
         """The target's storage must exist by `first`, or be an allocation that can move there."""
@@ -73,7 +87,7 @@ class Producing(Sweep):
         movable = target.buffer.pinned is None and base.position >= first.start
         needed += target.buffer.op.operands if movable else [base]
         if any(value.position >= first.start for value in needed):
-            raise Refusal("its target does not exist yet when it is produced")
+            raise Refusal("its target does not exist yet when it is produced", target.op)
 
     def _require_unguarded(self, target: Access, written: StridedLayout, first: Op) -> None:
         """An assertion may be what keeps the move inside memory that is not ours."""
@@ -81,7 +95,7 @@ class Producing(Sweep):
         if target.buffer.pinned and not is_static:
             guards = self._guard_positions
             if bisect_left(guards, first.start) != bisect_left(guards, target.op.start):
-                raise Refusal("an assertion must pass before its target is written")
+                raise Refusal("an assertion must pass before its target is written", target.op)
 
     @cached_property
     def _guard_positions(self) -> list[int]:
@@ -99,7 +113,7 @@ class Producing(Sweep):
         memory, fill = self.memory, None
         others = memory.accesses_between(target.buffer, first.start, target.op.end, _MAX_NEIGHBOURS)
         if others is None:
-            raise Refusal("its target may be used while it is produced")
+            raise Refusal("its target may be used while it is produced", target.op)
         for index, other in enumerate(others):
             if other is target or not other.use:
                 continue
@@ -112,7 +126,7 @@ class Producing(Sweep):
                 if index == 0 and self._is_hoistable_fill(other, first):
                     fill = other
                     continue
-            raise Refusal("its target may be used while it is produced")
+            raise Refusal("its target may be used while it is produced", other.op)
         return fill
 
     def _reads_in_step(
@@ -143,20 +157,11 @@ class Producing(Sweep):
             and other.value is other.buffer.value
         )
 
-    def _hoist(self, target: Access, fill: Access | None, first: Op) -> None:
-        editor, host = self.rewriter.editor, target.buffer
-        if self.memory.base(target.value).position >= first.start:
-            editor.move(host.op, before=first)
-            host.op.start = host.op.end = first.start - 1
-        if fill:
-            editor.move(fill.op, before=first)
-            self.memory.move_earlier(fill, first.start)
-
     def _are_near(self, earlier: int, later: int) -> bool:
         def rank(position: int) -> int:
             return bisect_left(self._structured_positions, position)
 
-        return rank(later) - rank(earlier) <= _NEARBY_OPS
+        return rank(later) - rank(earlier) <= NEARBY_OPS
 
     @cached_property
     def _structured_positions(self) -> list[int]:

@@ -1,20 +1,17 @@
-"""What both ways of dropping a move share: pointing accesses at its other end."""
+"""What both ways of dropping a move share. A move is a copy, a transpose or a broadcast."""
 
 from mlir_memopt.analysis.buffers import Access, Origin
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.cost.live_bytes import Change, LiveBytes
 from mlir_memopt.cost.tuning import PACKING_REUSE
+from mlir_memopt.model.refusal import Refusal, inapplicable, unprofitable
 from mlir_memopt.model.sizes import estimate
 from mlir_memopt.model.target import HOST
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 
 WOULD_RAISE_THE_PEAK = "the other buffer is larger and would have to live longer"
-
-
-class Refusal(Exception):
-    """The reason why a move stays."""
 
 
 class Sweep:
@@ -33,14 +30,14 @@ class Sweep:
         if not (
             source and target and memory.visited(structured, 0) and memory.visited(structured, 1)
         ):
-            raise Refusal("it is not known which elements are moved")
+            raise Refusal("it is not known which elements are moved", structured.op)
         if source.buffer is target.buffer:
-            raise Refusal("the move stays within one buffer")
+            raise inapplicable("the move stays within one buffer")
         if source.buffer.type.space != target.buffer.type.space:
-            raise Refusal("the move goes to another memory space")
+            raise inapplicable("the move goes to another memory space")
         return source, target
 
-    def _relocate(self, accesses: list[Access], old: Access, new: Access) -> list[StridedLayout]:
+    def _layouts_at(self, accesses: list[Access], old: Access, new: Access) -> list[StridedLayout]:
         """The layouts that show the same elements at the `new` end of the move."""
         memory = self.memory
         assert old.structured is not None
@@ -52,12 +49,9 @@ class Sweep:
         for access in accesses:
             moved = memory.layouts.relocated(access.value, source, target)
             if moved is None:
-                raise Refusal("a view of it would no longer be strided")
+                raise Refusal("a view of it would no longer be strided", access.op)
             if not (access.takes_any_layout or (same_places and self._stays_aligned(access, new))):
-                raise Refusal(f"'{access.op.name}' depends on its layout or alignment")
-            between_temporaries = old.buffer.origin is new.buffer.origin is Origin.HEAP
-            if self._keep_packing and between_temporaries and self._unpacks(access, moved):
-                raise Refusal(f"'{access.op.name}' would run slower without contiguous elements")
+                raise Refusal(f"'{access.op.name}' depends on its layout or alignment", access.op)
             layouts.append(moved)
         return layouts
 
@@ -67,6 +61,15 @@ class Sweep:
             return True
         may_need = self.rewriter.program.may_need_alignment(self.memory.function, access.op)
         return not (access.buffer.stated_alignment or may_need)
+
+    def _keep_contiguous(
+        self, accesses: list[Access], layouts: list[StridedLayout], new: Access
+    ) -> None:
+        if self._keep_packing and new.buffer.origin is Origin.HEAP:
+            for access, layout in zip(accesses, layouts, strict=True):
+                if self._unpacks(access, layout):
+                    reason = f"'{access.op.name}' would run slower without contiguous elements"
+                    raise unprofitable(reason, access.op)
 
     def _unpacks(self, access: Access, moved: StridedLayout) -> bool:
         """Whether an inner loop that reads a large operand many times over would have to stride."""
@@ -81,14 +84,6 @@ class Sweep:
             is_large and is_reused and before.axes[-1][1] == 1 and after.axes[-1][1] not in (0, 1)
         )
 
-    def _redirect(self, accesses: list[Access], layouts: list[StridedLayout], end: Access) -> None:
-        base = self.memory.base(end.value)
-        for access, layout in zip(accesses, layouts, strict=True):
-            if end.buffer.pinned is None:
-                self.rewriter.align(end.buffer, access.buffer.stated_alignment)
-            view = self.rewriter.redirect(access, base, layout)
-            self.memory.follow(access, end.buffer, base, view)
-
     def _commit(self, changes: list[Change]) -> None:
         if not self._live.try_commit(changes):
-            raise Refusal(WOULD_RAISE_THE_PEAK)
+            raise unprofitable(WOULD_RAISE_THE_PEAK)

@@ -1,65 +1,62 @@
-"""Checks a program against a budget, by the same figures that the report gives."""
+"""The `budget` option: `4MiB`, `lowest`, or a size for each memory space."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
 
-from mlir_memopt.analysis.program import Program
-from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
-from mlir_memopt.model.locations import distance_from_user, read_location
-from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import estimate
-from mlir_memopt.units import format_bytes
-from mlir_memopt.usage.functions import FunctionUsage, usage_of
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.passes.function_pass import FunctionPass
+from mlir_memopt.units import parse_bytes
 
-_HOLDERS_NAMED = 8
+LOWEST = "lowest"
+DEFAULT_SPACE = "default"
 
-
-class Shortfall(NamedTuple):
-    peak: int
-    error: MemoptError
+Budget: TypeAlias = Mapping[str | None, int]
+"""Bytes by the name of a memory space. None stands for the sum over all spaces."""
 
 
-def shortfall(program: Program, budget: int) -> Shortfall | None:
-    """The worst function, unless all fit. Alignment padding counts: `malloc` is asked for it."""
-    peaks = [(_peak(usage), usage) for usage in usage_of(program, {})]
-    peak, usage = max(peaks, key=lambda pair: pair[0], default=(0, None))
-    if usage is None or peak <= budget:
-        return None
-    holders = sorted((i for i in usage.items if i.at_peak), key=lambda i: -estimate(i.at_peak))
-    notes = [
-        Diagnostic(
-            "note",
-            f"{format_bytes(estimate(item.at_peak))} at the peak: "
-            + (f"{item.value.type.handle}" if item.value else "in the callee"),
-            _own_line(read_location(item.op.handle.location)),
-        )
-        for item in holders[:_HOLDERS_NAMED]
-    ]
-    message = (
-        f"@{usage.function.name} does not fit the budget of {format_bytes(budget)}: "
-        f"the lowest peak reached is {format_bytes(peak)} ({peak} bytes)"
-    )
-    location = read_location(usage.function.op.handle.location)
-    return Shortfall(peak, MemoptError(message, location, tuple(notes)))
+class Effort(NamedTuple):
+    """One way to run the pipeline."""
+
+    steps: tuple[FunctionPass, ...]
+    arena_limits: tuple[tuple[str | None, int], ...] = ()
+    """An arena may not take a memory space past these bytes, nor higher if it is past them."""
 
 
-def _own_line(location: Location) -> Location:
-    """Of a call stack, the one frame under which the report files it."""
-    frame = min(location.frames, key=lambda frame: distance_from_user(frame.file), default=None)
-    if frame is None:
-        return location
-    return Location(f'loc("{frame.file}":{frame.line}:{frame.column})', (frame,))
+def read_budget(text: int | str) -> Budget:
+    """Read `4MiB` or `default:4MiB,1:64KiB`. `lowest` sets no limit."""
+    budget: dict[str | None, int] = {}
+    for entry in () if text == LOWEST else str(text).split(","):
+        name, colon, size = entry.rpartition(":")
+        space = space_name(name) if colon else None
+        if space in budget:
+            raise MemoptError(f"'{text}' gives two sizes for the same memory; use no ',' in a size")
+        try:
+            budget[space] = parse_bytes(size)
+        except MemoptError as error:
+            advice = f"; a budget may also be {LOWEST}, or as in {DEFAULT_SPACE}:4MiB,1:64KiB"
+            raise MemoptError(error.diagnostic.message + advice) from None
+    return budget
 
 
-def _peak(usage: FunctionUsage) -> int:
-    for op in usage.function.ops:
-        if op.name == "gpu.alloc" and op.kind is Kind.UNKNOWN:
-            message = f"no budget can be promised for @{usage.function.name}: this is not counted"
-            raise MemoptError(message, read_location(op.handle.location))
-    candidates = usage.peak_requested.candidates
-    if not all(isinstance(size, int) for size in candidates):
-        raise MemoptError(
-            f"no budget can be promised for @{usage.function.name}: "
-            "its peak depends on sizes or trip counts that are only known at run time",
-            read_location(usage.function.op.handle.location),
-        )
-    return max(map(estimate, candidates), default=0)
+def checked_budget(text: str) -> str:
+    read_budget(text)
+    return text
+
+
+def spell_budget(budget: int | str | Mapping[int | str, int | str]) -> str:
+    """As the value of an option in pipeline text."""
+    if isinstance(budget, Mapping):
+        budget = ",".join(f"{space}:{size}" for space, size in budget.items())
+    entries = read_budget(budget).items()
+    spelled = ",".join(str(n) if space is None else f"{space}:{n}" for space, n in entries)
+    return f"'{spelled or LOWEST}'"
+
+
+def spaces_named(name: str | None, spaces: Iterable[str]) -> list[str | None]:
+    """Those of `spaces` that a name in a budget stands for."""
+    return [None] if name is None else [space for space in spaces if space_name(space) == name]
+
+
+def space_name(space: str) -> str:
+    """A space as MLIR prints it, without its type or quotes: `1 : i32` is `1`."""
+    return space.partition(" : ")[0].strip(' "') or DEFAULT_SPACE

@@ -1,11 +1,11 @@
 """`memopt-pipeline`: every pass, in the best order."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mlir_memopt.cost.levels import Scale
-from mlir_memopt.cost.live_bytes import peaks_as_written
+from mlir_memopt.cost.levels import Scale, levels
+from mlir_memopt.cost.live_bytes import Peaks, note_entry
 from mlir_memopt.cost.tuning import MIN_SLICE_BYTES
+from mlir_memopt.model.refusal import Refusal, limited
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.passes.session import Session
@@ -18,6 +18,14 @@ from mlir_memopt.transforms.calls.inline import MAX_INLINED_OPS, Inline
 from mlir_memopt.transforms.inplace import InPlace
 from mlir_memopt.transforms.moves.elide_copies import ElideCopies
 from mlir_memopt.transforms.moves.fold_views import FoldViews
+from mlir_memopt.transforms.optimize.budget import (
+    Budget,
+    Effort,
+    checked_budget,
+    read_budget,
+    spaces_named,
+)
+from mlir_memopt.transforms.optimize.obstacles import Obstacles
 from mlir_memopt.transforms.rematerialize.rematerialize import Rematerialize
 from mlir_memopt.transforms.schedule import Schedule
 from mlir_memopt.transforms.slice.slice import Slice
@@ -35,7 +43,11 @@ class Optimize(Plan):
 
     name = "memopt-pipeline"
 
-    budget: int | None = option(None, "restructure just enough to fit, or fail", parse_bytes)
+    budget: int | str | None = option(
+        None,
+        "restructure just enough to fit 4MiB or default:4MiB,1:64KiB; or lowest",
+        checked_budget,
+    )
     restructure: bool = option(True, "false leaves only the reuse of buffers")
     min_slice_bytes: int | None = option(
         None, "the least size of a slice; 512, or less for one with much work", parse_bytes
@@ -45,64 +57,108 @@ class Optimize(Plan):
     def apply(self, session: Session) -> None:
         bufferize(session, frees_follow=True)
         Inline(self.max_inlined_ops, self.remarks).apply(session)
-        steps = self._default_steps() if self.budget is None else self._fit(session, self.budget)
-        self._run(session, steps, Remarks(session, self.name, self.remarks))
+        effort = self._default() if self.budget is None else self._fit(session, self.budget)
+        self._run(session, effort, Remarks(session, self.name, self.remarks))
 
-    def _default_steps(self) -> list[FunctionPass]:
+    def _default(self) -> Effort:
         if not self.restructure:
-            return [ElideCopies(), InPlace()]
-        folding = FoldViews(keep_packing=True)
-        return [folding, InPlace(), Schedule(), self._rematerialize(), self._slice()]
+            return Effort(self._reuse())
+        return Effort((*self._reorder(keep_packing=True), self._rematerialize(), self._slice()))
 
-    def _rematerialize(self, budget: int | None = None, work: float | None = None) -> FunctionPass:
-        limit = work or Rematerialize.max_work
-        least = MIN_SLICE_BYTES if self.min_slice_bytes is None else self.min_slice_bytes
-        return Rematerialize(max_work=limit, budget=budget, min_bytes=2 * least)
+    def _reuse(self) -> tuple[FunctionPass, ...]:
+        return ElideCopies(), InPlace()
 
-    def _slice(self, budget: int | None = None, work: float | None = None) -> FunctionPass:
-        limit = work or Slice.max_work
-        return Slice(max_work=limit, budget=budget, min_slice_bytes=self.min_slice_bytes)
+    def _reorder(self, keep_packing: bool = False) -> tuple[FunctionPass, ...]:
+        return FoldViews(keep_packing=keep_packing), InPlace(), Schedule()
 
-    def _efforts(self, budget: int) -> Iterator[list[FunctionPass]]:
-        """Ever more restructuring."""
-        yield [ElideCopies(), InPlace()]
-        if not self.restructure:
-            return
-        reordered = [FoldViews(), InPlace(), Schedule()]
-        aim = budget - min(budget // 8, 1024)  # Leaves room for alignment.
-        yield reordered
-        yield [*reordered, self._slice(aim)]
-        yield [*reordered, self._rematerialize(aim), self._slice(aim)]
-        yield self._default_steps()
-        yield [*reordered, self._rematerialize(aim, _ALL_OUT), self._slice(aim, _ALL_OUT)]
+    def _rematerialize(
+        self, aim: int | None = None, space: str | None = None, work: float = Rematerialize.max_work
+    ) -> FunctionPass:
+        return Rematerialize(max_work=work, budget=aim, min_bytes=self._smallest, space=space)
 
-    def _fit(self, session: Session, budget: int) -> list[FunctionPass]:
-        """The first effort that fits. Each is tried on a clone, so a failure changes nothing."""
-        from mlir_memopt.transforms.optimize.budget import (
-            shortfall,  # Only a budget needs the usage analysis.
-        )
+    def _slice(
+        self, aim: int | None = None, space: str | None = None, work: float = Slice.max_work
+    ) -> FunctionPass:
+        return Slice(max_work=work, budget=aim, min_slice_bytes=self.min_slice_bytes, space=space)
 
-        shortfalls = []
-        for steps in self._efforts(budget):
+    def _fit(self, session: Session, text: int | str) -> Effort:
+        """Each effort is tried on a clone, so a miss changes nothing."""
+        # Only a budget needs the usage analysis.
+        from mlir_memopt.transforms.optimize.fitting import fit
+        from mlir_memopt.transforms.optimize.outcome import Outcome
+
+        def run(effort: Effort) -> Outcome:
             with session.on_clone() as trial:
-                self._run(trial, steps, Remarks(trial, self.name, wanted=False))
-                missed = shortfall(trial.program, budget)
-            if missed is None:
-                return steps
-            shortfalls.append(missed)
-        raise min(shortfalls, key=lambda missed: missed.peak).error
+                self._run(trial, effort, Remarks(trial, self.name, wanted=False))
+                return Outcome(trial.program, budget)
 
-    def _run(self, session: Session, steps: list[FunctionPass], remarks: Remarks) -> None:
+        budget = read_budget(text)
+        with session.working():
+            gentler, harsher = self._aimed_at(budget, session.program.heap_spaces)
+        effort, outcome = fit(budget, self._default(), self._all_out(budget), gentler, harsher, run)
+        for warning in outcome.warnings:
+            session.emit(warning)
+        return effort
+
+    def _all_out(self, budget: Budget) -> Effort:
+        steps = self._reuse()
+        if self.restructure:
+            recompute, cut = self._rematerialize(0, work=_ALL_OUT), self._slice(0, work=_ALL_OUT)
+            steps = *self._reorder(), recompute, cut
+        return Effort(steps, tuple((name, 0) for name in budget or [None]))
+
+    def _aimed_at(self, budget: Budget, spaces: list[str]) -> tuple[list[Effort], list[Effort]]:
+        """Ever more restructuring: efforts that run faster than the default, and slower ones."""
+        limits = tuple(budget.items())
+        if not self.restructure:
+            return [Effort(self._reuse(), limits)], []
+        aims = [
+            (size - min(size // 8, 1024), space)  # Leaves room for alignment.
+            for name, size in limits
+            for space in spaces_named(name, spaces)
+        ]
+        reorder, slices = self._reorder(), [self._slice(*aim) for aim in aims]
+        recompute = [self._rematerialize(*aim) for aim in aims]
+        harsher = [
+            step(*aim, _ALL_OUT) for step in (self._rematerialize, self._slice) for aim in aims
+        ]
+        gentler = [self._reuse(), reorder, (*reorder, *slices), (*reorder, *recompute, *slices)]
+        return [Effort(steps, limits) for steps in gentler], [Effort((*reorder, *harsher), limits)]
+
+    def _run(self, session: Session, effort: Effort, remarks: Remarks) -> None:
         with session.working():
             for function in session.program.functions:
                 rewriter = Rewriter(session.program, function)
                 supply_callees(rewriter)  # So that the passes see what a call needs.
                 Unpin().rewrite(rewriter, remarks.of(Unpin.name))
-                limits = peaks_as_written(session.program, rewriter.refresh())
-                if self.budget is not None:
-                    limits.estimates[Scale(is_padded=True)] = self.budget
+                limits = note_entry(session.program, rewriter.refresh())
                 split_contents(rewriter, remarks.of(SplitLifetimes.name))
-                for step in steps:
+                obstacles = Obstacles(rewriter, remarks, self._smallest)
+                for step in effort.steps:
+                    if isinstance(step, Slice):
+                        obstacles.start_slicing()
                     step.rewrite(rewriter, remarks.of(step.name))
                 take_destinations(rewriter, remarks, at_any_peak=self.arena != "heap")
-                self.pack(rewriter, remarks.of(Plan.name), limits)
+                if remarks.wanted:
+                    obstacles.explain(self._holds_back(effort))
+                self.pack(rewriter, remarks.of(Plan.name), _within(effort, rewriter, limits))
+
+    def _holds_back(self, effort: Effort) -> Refusal | None:
+        if not self.restructure:
+            return limited("restructure=false keeps every buffer whole")
+        is_aimed = any(size for _, size in effort.arena_limits)
+        return limited("the budget is met without shrinking it further") if is_aimed else None
+
+    @property
+    def _smallest(self) -> int:
+        """The bytes of a buffer that has room for two slices."""
+        return 2 * (MIN_SLICE_BYTES if self.min_slice_bytes is None else self.min_slice_bytes)
+
+
+def _within(effort: Effort, rewriter: Rewriter, limits: Peaks) -> Peaks:
+    program, estimates = rewriter.program, dict(limits.estimates)
+    for name, size in effort.arena_limits:
+        for space in spaces_named(name, program.heap_spaces):
+            scale = Scale(is_padded=True, space=space)
+            estimates[scale] = max([size, *levels(program, rewriter.refresh(), scale)])
+    return limits._replace(estimates=estimates)

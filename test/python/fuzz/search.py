@@ -2,11 +2,13 @@
 
 import time
 import warnings
+from contextlib import nullcontext
 
 import hypothesis
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 
+from fuzz.kept_analysis import checking_analyses
 from fuzz.pass_lists import names_in, suited_pass_lists
 from fuzz.programs import programs
 from fuzz.properties import Tally, Violation, check
@@ -48,10 +50,11 @@ def for_random(strategy, test, seed, count, shrink=True):
         run()  # It warns that a failing program is long to print.
 
 
-def search(names, seed, count, shrink_seconds, known=()):
+def search(names, seed, count, shrink_seconds, known=(), checks_analyses=False):
     """Check up to `count` programs. Return the first violation, shrunk, or None; and a `Tally`.
 
     A violation is passed over if one in `known` has its kind and needs no other passes.
+    With `checks_analyses`, the kept analysis is compared with a fresh one after each rewrite.
     """
     warm_up()
     sandbox, tally, found = Sandbox(), Tally(), []
@@ -72,7 +75,7 @@ def search(names, seed, count, shrink_seconds, known=()):
             raise
 
     try:
-        with sandbox:
+        with checking_analyses() if checks_analyses else nullcontext(), sandbox:
             for_random(_cases(names), test, seed, count)
     except (Violation, hypothesis.errors.Flaky, _ShrunkEnough):
         return min(found, key=lambda violation: len(str(violation))), tally
