@@ -94,7 +94,7 @@ class Dependences:
             for op, own in self._own_bytes(block, scale.weigh)
         }
         base = others[block.terminator]
-        return {op: max(0, size - base) for op, size in others.items()}, base
+        return {op: size - base for op, size in others.items()}, base
 
     def exact_outside(self, block: Block, scale: Scale) -> dict[Op, list[Size]]:
         """As `outside`, as formulas of which any may be the largest. Each includes the base."""
@@ -107,15 +107,15 @@ class Dependences:
     def _own_bytes(
         self, block: Block, weigh: Callable[[Buffer], Amount]
     ) -> Iterator[tuple[Op, Amount]]:
-        """At the terminator, and at each op in which other buffers may be live."""
+        """At the terminator, and at each op where other bytes may be live, or donated ones free."""
         ranks = {op: rank for rank, op in enumerate(block.ops)}
         ends = [(self._ends(buffer), weigh(buffer)) for buffer in self.local[block]]
-        for buffer in self._donated(block):
+        for buffer in (lenders := self._donated(block)):
             last = step_of(block, buffer.accesses[-1].op) if buffer.accesses else block.ops[0]
             ends.append(((block.ops[0], last), weigh(buffer)))
         spans = ((ranks[first], ranks[last], size) for (first, last), size in ends)
         for op, own in zip(block.ops, stack_up(spans, len(ranks)), strict=True):
-            if op.regions or op.kind is Kind.CALL or op is block.last:
+            if op.regions or op.kind is Kind.CALL or op is block.last or lenders:
                 yield op, own
 
     def _donated(self, block: Block) -> list[Buffer]:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias, cast
 
 from mlir_memopt.analysis.buffers import DONATE, Buffer, Origin
-from mlir_memopt.analysis.lifetimes import Lifetime, counted_lifetime, step_of
+from mlir_memopt.analysis.lifetimes import Lifetime, counted_lifetime
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.needed_bytes import needed_bytes
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Function, Op
 from mlir_memopt.model.sizes import NOMINAL_EXTENT, Size, envelope, estimate, total
@@ -24,6 +25,13 @@ class Storage(NamedTuple):
     padding: int = 0
 
 
+class Room(NamedTuple):
+    """What the largest donated argument can hold. It is only as aligned as its own elements."""
+
+    element: Element
+    bytes: int
+
+
 class Scale(NamedTuple):
     """A way to count bytes."""
 
@@ -34,9 +42,9 @@ class Scale(NamedTuple):
     space: str | None = None
     """The memory space that counts. All do if it is None."""
     reuses_donated: bool = False
-    """Whether a donated argument counts as negative bytes after its last use."""
-    besides: Element | None = None
-    """Buffers of this element type do not count."""
+    """Whether a donated argument counts as negative bytes, as far as it is done with."""
+    room: Room | None = None
+    """Unless `reuses_donated`, the buffers that fit in it do not count."""
 
     def weigh(self, held: Buffer | Storage) -> int:
         if self is NOMINAL and isinstance(held, Buffer) and held.origin is Origin.HEAP:
@@ -44,14 +52,18 @@ class Scale(NamedTuple):
         return estimate(self.size(held), self.extent)
 
     def size(self, held: Buffer | Storage) -> Size:
-        if isinstance(held, Buffer):
-            is_argument = held.origin is Origin.ARGUMENT
-            if (is_argument and not self.reuses_donated) or held.type.element is self.besides:
-                return 0
+        if isinstance(held, Buffer) and held.origin is Origin.ARGUMENT and not self.reuses_donated:
+            return 0
         space = held.type.space if isinstance(held, Buffer) else held.space
         if self.space not in (None, space):
             return 0
-        return (held.bytes or 0) + (held.padding if self.is_padded else 0)
+        size = (held.bytes or 0) + (held.padding if self.is_padded else 0)
+        if self.room and isinstance(held, Buffer) and held.type.element is self.room.element:
+            if not (isinstance(held.bytes, int) and held.bytes <= self.room.bytes):
+                # No part of it can lie in the argument, so the negative bytes are no help to it.
+                return size + self.room.bytes * self.reuses_donated
+            return size * self.reuses_donated
+        return size
 
 
 NOMINAL = Scale()
@@ -66,18 +78,17 @@ def goals(program: Program, space: str | None = None) -> list[Scale]:
 
 
 def reusing_donated(goal: Scale, memory: Memory) -> Scale:
-    return goal._replace(reuses_donated=True) if donated(memory) else goal
+    hosts = [buffer for buffer in donated(memory) if goal.space in (None, buffer.type.space)]
+    if not hosts:
+        return goal
+    largest = max(hosts, key=lambda buffer: buffer.estimated_bytes)
+    room = Room(largest.type.element, largest.estimated_bytes)
+    return goal._replace(reuses_donated=True, room=room)
 
 
-def besides_donated(goal: Scale, memory: Memory) -> Scale | None:
-    """What the largest donated argument cannot hold, however much of it is free.
-
-    An int8 input is not aligned for i32 accumulators.
-    """
-    if not goal.reuses_donated:
-        return None
-    largest = max(donated(memory), key=lambda buffer: buffer.estimated_bytes)
-    return goal._replace(reuses_donated=False, besides=largest.type.element)
+def besides_donated(goal: Scale) -> Scale | None:
+    """What stays on the heap however much of a donated argument is free, like i32 sums in int8."""
+    return goal._replace(reuses_donated=False) if goal.reuses_donated else None
 
 
 def other_scales(program: Program, memory: Memory) -> list[Scale]:
@@ -133,8 +144,11 @@ def _levels(program: Program, memory: Memory, count: _Count, span: _Span) -> lis
     function, weigh = memory.function, count.weigh
     spans = [(*span(b, function), weigh(b)) for b in memory.heap if b.accesses or b.pinned]
     for buffer in donated(memory) if count.scale.reuses_donated else ():
-        end = step_of(function.entry, buffer.accesses[-1].op).end if buffer.accesses else 0
-        spans.append((end + 1, len(function.ops) - 1, -weigh(buffer)))
+        if weigh(buffer):
+            spans.append((0, len(function.ops) - 1, -weigh(buffer)))
+            spans += (
+                (*stretch[:2], len(stretch.bytes)) for stretch in needed_bytes(memory, buffer)
+            )
     deeper = None
     for call in memory.calls:
         spans.append((call.start, call.start, _callee_peak(program, function, call, count)))

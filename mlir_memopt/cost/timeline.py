@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import chain
 from operator import add, attrgetter
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.cost.dependences import Step
-from mlir_memopt.solvers.spans import Span, stack_up
+from mlir_memopt.model.sizes import Size
+from mlir_memopt.solvers.spans import stack_up
+
+_Bytes = TypeVar("_Bytes", int, Size)
 
 
 class Gathering(NamedTuple):
@@ -26,29 +29,30 @@ class Obstacle(NamedTuple):
     step: Step
 
 
-class Timeline:
+class Timeline(Generic[_Bytes]):
     """Places keep their numbers: a loop takes the place of one step and empties the others."""
 
     def __init__(
         self,
         steps: list[Step],
-        base: int,
-        weigh: Callable[[Buffer], int] = attrgetter("estimated_bytes"),
-        extra: Callable[[Step], int] = attrgetter("extra"),
+        base: _Bytes,
+        weigh: Callable[[Buffer], _Bytes] = attrgetter("estimated_bytes"),
+        extra: Callable[[Step], _Bytes] = attrgetter("extra"),
     ) -> None:
-        self._weigh, self._extra = weigh, extra
+        self._weigh: Callable[[Buffer], _Bytes] = weigh
+        self._extra: Callable[[Step], _Bytes] = extra
         self.steps: list[Step | None] = list(steps)
-        self.places = {step: place for place, step in enumerate(steps)}
+        self.places: dict[Step, int] = {step: place for place, step in enumerate(steps)}
         self.users: dict[Buffer, list[Step]] = defaultdict(list)
         for step in steps:
             for buffer in step.keeps:
                 self.users[buffer].append(step)
-        self.spans = {
+        self.spans: dict[Buffer, tuple[int, int]] = {
             buffer: (self.places[users[0]], self.places[users[-1]])
             for buffer, users in self.users.items()
         }
-        spans = ((*span, weigh(buffer)) for buffer, span in self.spans.items())
-        self.levels = self._levels(spans, steps, base)
+        spans = [(first, last, weigh(buffer)) for buffer, (first, last) in self.spans.items()]
+        self.levels: list[_Bytes] = self._levels(spans, steps, base)
 
     def live_near(self, place: int, reach: int) -> list[Buffer]:
         """The buffers that are live at `place` and used within `reach` of it, largest first."""
@@ -72,7 +76,7 @@ class Timeline:
         after = [step for step in steps if step not in needed and step not in group]
         return Gathering(first, last, before, after)
 
-    def levels_with(self, gathering: Gathering, loop: Step) -> list[int]:
+    def levels_with(self, gathering: Gathering, loop: Step) -> list[_Bytes]:
         """The live bytes at the steps before, at the loop, and at the steps after."""
         order = [*gathering.before, loop, *gathering.after]
         start, end = gathering.first, len(order) - 1
@@ -83,8 +87,8 @@ class Timeline:
         return self._levels(spans, order, self._passing_through(gathering))
 
     def commit(self, gathering: Gathering, loop: Step) -> None:
-        order = [*gathering.before, loop, *gathering.after]
-        empty = gathering.last - gathering.first + 1 - len(order)
+        order: list[Step] = [*gathering.before, loop, *gathering.after]
+        empty: int = gathering.last - gathering.first + 1 - len(order)
         levels = self.levels_with(gathering, loop)
         self.spans.update(self._spans_in(gathering, order))
         places = slice(gathering.first, gathering.last + 1)
@@ -94,7 +98,7 @@ class Timeline:
         for buffer in loop.keeps:
             self.users[buffer] = [loop]  # Enough to stop any other loop from taking it inside.
 
-    def _passing_through(self, gathering: Gathering) -> int:
+    def _passing_through(self, gathering: Gathering) -> _Bytes:
         """The bytes that are live over all of the span, and not used in it."""
         first = gathering.first
         steps = list(filter(None, self.steps[first : gathering.last + 1]))
@@ -114,8 +118,10 @@ class Timeline:
                 spans[buffer] = first, last if last > gathering.last else place
         return spans
 
-    def _levels(self, spans: Iterable[Span], steps: list[Step], base: int) -> list[int]:
-        held = stack_up(spans, len(steps), base)
+    def _levels(
+        self, spans: Iterable[tuple[int, int, _Bytes]], steps: list[Step], base: _Bytes
+    ) -> list[_Bytes]:
+        held = stack_up(chain(spans, [(0, len(steps) - 1, base)]), len(steps))
         return list(map(add, held, map(self._extra, steps)))
 
 

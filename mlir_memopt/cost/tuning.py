@@ -20,11 +20,11 @@ UNALIGNED_BYTES = 1 << 20
 MIN_SLICE_BYTES = 512
 """A smaller slice spends more time on its loop and its views than on its elements."""
 
-MIN_SLICE_WORK = 1024
+MIN_SLICE_WORK = 128
 SMALLEST_SLICE_BYTES = 16
 """By default a slice may be this small if it has that much work, which is what 512 bytes of f32
-have under one `math` op. The first layer of MLPerf Tiny's autoencoder needs it: its accumulators
-are 512 bytes in all, and two thirds of the peak."""
+have under one addition. MLPerf Tiny's autoencoder needs it: the accumulators of a layer are 512
+bytes in all, and two thirds of the peak."""
 
 SLICE_REUSE = 8
 STREAM_REUSE = 4
@@ -56,6 +56,10 @@ NARROW_CUT = 1.25
 
 RING_SLACK = 1.125
 """A line buffer is a ring, which needs no copies, if that takes at most this much more room."""
+
+UNLENT_SHARE = 0.25
+"""What cannot lie in a donated argument is sliced to this share of the peak, since not all that
+could will find a gap there. With all of the peak, int8 MobileNetV2's arena is 80,640 bytes."""
 
 OVERWRITE_FILL = 0.75
 """An output takes the place of an allocation only if it fills this much of it."""

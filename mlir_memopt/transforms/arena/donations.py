@@ -8,16 +8,14 @@
 An argument is only as aligned as its elements, so a guest has the same element type.
 """
 
-from collections.abc import Iterator
 from heapq import nlargest
-from itertools import pairwise
 from operator import attrgetter
 
-from mlir_memopt.analysis.bounds import enclosing_layout
-from mlir_memopt.analysis.buffers import Access, Buffer, Origin
+from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.donation import why_not_in_argument, why_not_overwritten
-from mlir_memopt.analysis.lifetimes import lifetime, step_of
+from mlir_memopt.analysis.lifetimes import lifetime
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.needed_bytes import needed_bytes
 from mlir_memopt.cost.tuning import DONATED_RESULT_SHARE
 from mlir_memopt.model.gpu import runs_on_gpu
 from mlir_memopt.model.sizes import as_int
@@ -28,7 +26,6 @@ from mlir_memopt.solvers.scratch import Occupant, choose_beside
 
 _MAX_HOSTS = 8
 """Each one that is tried looks at every buffer."""
-_MAX_OCCUPANTS = 16
 
 
 def lend_donated(rewriter: Rewriter, remarks: Remarks) -> None:
@@ -71,7 +68,11 @@ def _choose(
     memory: Memory, host: Buffer, items: dict[Buffer, Item], movable: set[Buffer]
 ) -> dict[Buffer, int]:
     """Byte offsets in `host`."""
-    capacity, occupants = as_int(host.bytes or 0), list(_occupants(memory, host))
+    capacity = as_int(host.bytes or 0)
+    occupants = [
+        Occupant(used.start, Item(first, last, len(used)))
+        for first, last, used in needed_bytes(memory, host)
+    ]
     items = {b: item for b, item in items.items() if b.type.space == host.type.space}
     alike = [b for b in items if b in movable and b.type.element is host.type.element]
     guests: dict[Buffer, int] = {}
@@ -94,29 +95,3 @@ def _choose(
     candidates = [index for index, buffer in enumerate(buffers) if buffer in temporaries]
     chosen = choose_beside(list(items.values()), candidates, capacity, occupants)
     return guests | {buffers[index]: offset for index, offset in chosen.items()}
-
-
-def _occupants(memory: Memory, host: Buffer) -> Iterator[Occupant]:
-    """For each stretch of the function, the range of bytes that it or a later one may touch."""
-    low, high = as_int(host.bytes or 0), 0
-    needed: dict[int, tuple[int, int]] = {}
-    for access in reversed(host.accesses):
-        start, stop = _bytes_touched(memory, access)
-        position = step_of(host.home, access.op).end
-        if len(needed) == _MAX_OCCUPANTS:
-            start, stop = 0, as_int(host.bytes or 0)
-        if start < low or stop > high:
-            low, high = needed[position] = min(low, start), max(high, stop)
-    for earlier, last in pairwise([-1, *sorted(needed)]):
-        low, high = needed[last]
-        yield Occupant(low, Item(earlier + 1, last, high - low))
-
-
-def _bytes_touched(memory: Memory, access: Access) -> tuple[int, int]:
-    size, width = as_int(access.buffer.bytes or 0), access.buffer.type.element.bytes or 1
-    layout = enclosing_layout(memory, access)
-    if layout and isinstance(layout.last, int):
-        start, stop = as_int(layout.offset) * width, (layout.last + 1) * width
-        if 0 <= start < stop <= size:
-            return start, stop
-    return 0, size

@@ -128,7 +128,8 @@ class Cascade:
             return None
         stream.overwrites = self._overwrites.of_stream(stream, gathering)
         found = self._ledger.weigh(stream, gathering)
-        return found if isinstance(found, Candidate) else None
+        is_good = isinstance(found, Candidate) and self._ledger.fits_at_every_size(found)
+        return found if isinstance(found, Candidate) and is_good else None
 
     def _estimates(self, whole: Stream) -> Iterator[Piece]:
         """Each run of stages as a stream, with the line buffers that it has in `whole`."""

@@ -51,20 +51,22 @@ class Growth:
 
     def best_at(self, place: int, floor: int) -> Candidate | None:
         """A loop that lowers the level at `place`."""
-        live = self._live(place)
+        live, fits = self._live(place), self._legaliser.ledger.fits_at_every_size
         near = filter(None, self._timeline.steps[max(0, place - 8) : place + 8])
         key = (*(buffer.type for buffer in live[:_SEEDS]), *(step.op.name for step in near))
         if pattern := self._patterns.get(key):
             repeated = self._repeat(pattern, place)
-            if repeated and repeated.level <= max(floor, pattern.level):
+            if repeated and repeated.level <= max(floor, pattern.level) and fits(repeated):
                 return repeated
 
         seeds = [b for b in live if self._limits.may_shrink(b) and self._legaliser.users(b)]
         stages = (stage for seed in seeds[:_SEEDS] for stage in self._stages(seed, place, floor))
-        if found := [stage for stage in stages if isinstance(stage, Candidate)]:
-            best = self._choose(found, floor)
-            self._patterns[key] = self._pattern(best, place)
-            return best
+        found = [stage for stage in stages if isinstance(stage, Candidate)]
+        while found:
+            if fits(best := self._choose(found, floor)):
+                self._patterns[key] = self._pattern(best, place)
+                return best
+            found = [candidate for candidate in found if candidate is not best]
         return None
 
     def obstacles(self, place: int) -> Iterator[tuple[Buffer, Refusal]]:
@@ -76,9 +78,14 @@ class Growth:
                 yield buffer, limited("it is too small to slice; see min-slice-bytes")
             elif rank < 4 * _SEEDS:
                 stages = self._stages(buffer, place, self._timeline.levels[place])
-                refusals = [s if isinstance(s, Refusal) else _TOO_LITTLE for s in stages]
+                refusals = [s if isinstance(s, Refusal) else self._why_unused(s) for s in stages]
                 # A cut that is legal says more than the others that are not.
                 yield buffer, min(refusals or [_NO_LOOP], key=_distance_from_success)
+
+    def _why_unused(self, candidate: Candidate) -> Refusal:
+        if self._legaliser.ledger.fits_at_every_size(candidate):
+            return _TOO_LITTLE
+        return unprofitable("a loop could raise the peak where dynamic sizes are small")
 
     def _live(self, place: int) -> list[Buffer]:
         return [b for b in self._timeline.live_near(place, REACH) if self._goal.weigh(b)]

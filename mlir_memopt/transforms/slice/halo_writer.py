@@ -41,7 +41,7 @@ def _write_slice(rewriter: Rewriter, loop: HaloLoop, before: Op, start: Size, le
             continue
         for use in span.cut.op.uses:
             if shrunk := unallocated.pop(use.buffer, None):
-                storage = allocate(rewriter, shrunk, length, before)
-                origin = start * shrunk.columns.advance + shrunk.low
-                writer.holdings[use.buffer] = Holding(shrunk, storage, shrunk.width(length), origin)
+                width, origin = shrunk.width(length), start * shrunk.columns.advance + shrunk.low
+                storage = allocate(rewriter, shrunk, shrunk.lines(width), before)
+                writer.holdings[use.buffer] = Holding(shrunk, storage, width, origin)
         writer.write(span.cut, begin, count)

@@ -6,8 +6,10 @@ from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.cost.dependences import Dependences, Step
 from mlir_memopt.cost.levels import Scale, besides_donated
 from mlir_memopt.cost.timeline import Gathering, Timeline
+from mlir_memopt.cost.tuning import UNLENT_SHARE
 from mlir_memopt.model.records import Block
 from mlir_memopt.model.refusal import Refusal, unprofitable
+from mlir_memopt.transforms.slice.every_size import EverySize
 from mlir_memopt.transforms.slice.loop import Loop
 
 
@@ -24,7 +26,7 @@ class _AtScale(NamedTuple):
     scale: Scale
     ceiling: int
     extras: dict[Step, int]
-    timeline: Timeline
+    timeline: Timeline[int]
 
 
 class Ledger:
@@ -33,18 +35,22 @@ class Ledger:
     def __init__(self, dependences: Dependences, block: Block) -> None:
         steps, base = dependences.steps(block)
         self.goal = dependences.goal
-        self.unlent = besides_donated(self.goal, dependences.memory)
+        self.unlent = besides_donated(self.goal)
         self.timeline = Timeline(steps, base, self.goal.weigh)
         self.loops: dict[Step, Loop] = {}
         self._hosts: dict[Buffer, Buffer] = {}
         self._guests: dict[Buffer, Buffer] = {}
         self._others = []
         for scale, ceiling in dependences.live.ceilings.items():
-            if scale != self.goal:
+            if scale != self.goal and scale.extent == self.goal.extent:
                 by_op, base = dependences.outside(block, scale)
                 extras = {step: by_op.get(step.op, 0) for step in steps}
                 timeline = Timeline(steps, base, scale.weigh, extras.__getitem__)
                 self._others.append(_AtScale(scale, ceiling, extras, timeline))
+        self._proofs = [
+            EverySize(dependences, block, steps, scale)
+            for scale in dependences.live.dynamic_ceilings
+        ]
 
     def weigh(
         self, loop: Loop, gathering: Gathering, place: int | None = None
@@ -66,13 +72,16 @@ class Ledger:
             return unprofitable("the buffers around it leave nothing to gain")
         for scale, ceiling, extras, timeline in self._others:
             extras[merged] = loop.bytes(scale)
-            if not loop.is_static:
-                ceiling += loop.inner_bytes(scale) + sum(map(scale.weigh, merged.keeps))
             if max(timeline.levels_with(gathering, merged)) > ceiling:
-                return unprofitable("a loop would raise the peak at some dynamic sizes")
+                return unprofitable("a loop would raise the peak of another memory space")
         saving = loop.expected_saving(self.goal)
         merged.extra -= saving
         return Candidate(level - saving, loop, gathering, merged)
+
+    def fits_at_every_size(self, candidate: Candidate) -> bool:
+        """Only a candidate that is about to be chosen is asked: formulas are slow."""
+        _, loop, gathering, step = candidate
+        return all(proof.admits(gathering, step, loop) for proof in self._proofs)
 
     def commit(self, candidate: Candidate) -> None:
         _, loop, gathering, step = candidate
@@ -80,6 +89,8 @@ class Ledger:
         timelines = [(self.goal, self.timeline), *((o.scale, o.timeline) for o in self._others)]
         for _, timeline in timelines:
             timeline.commit(gathering, step)
+        for proof in self._proofs:
+            proof.commit(gathering, step, loop)
         for output, source in loop.overwrites.items():
             self._hosts[output], self._guests[source] = source, output
             if self.host_of(source).origin is Origin.HEAP:
@@ -94,12 +105,15 @@ class Ledger:
         """Whether the loop at `step` could have longer slices."""
         loop, place = self.loops[step], self.timeline.places[step]
         growth = longer.bytes(self.goal) - loop.bytes(self.goal)
-        if self.unlent and longer.inner_bytes(self.unlent) > ceiling:
+        if self.unlent and longer.inner_bytes(self.unlent) > ceiling * UNLENT_SHARE:
             return False
-        return self.timeline.levels[place] + growth <= ceiling and all(
-            timeline.levels[place] + longer.bytes(scale) - loop.bytes(scale) <= limit
-            for scale, limit, _, timeline in self._others
-            if loop.is_static
+        return (
+            self.timeline.levels[place] + growth <= ceiling
+            and all(
+                timeline.levels[place] + longer.bytes(scale) - loop.bytes(scale) <= limit
+                for scale, limit, _, timeline in self._others
+            )
+            and all(proof.admits_longer(step, longer) for proof in self._proofs)
         )
 
     def held_after(self, step: Step) -> int:

@@ -1,7 +1,7 @@
 """What the search and the account of live bytes need to know of any planned loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -11,6 +11,7 @@ from mlir_memopt.cost.dependences import Step
 from mlir_memopt.cost.levels import Scale
 from mlir_memopt.cost.tuning import SMALLEST_SLICE_BYTES
 from mlir_memopt.model.records import Op
+from mlir_memopt.model.sizes import Size, total
 from mlir_memopt.solvers.spans import stack_up
 from mlir_memopt.transforms.slice.groups import Group
 from mlir_memopt.transforms.slice.shrunk import Shrunk
@@ -61,10 +62,19 @@ class Loop(ABC):
         spans = ((s.columns.first, s.columns.last, s.bytes(scale, self.length)) for s in self.inner)
         return max(stack_up(spans, len(self.steps)))
 
-    @property
-    def is_static(self) -> bool:
-        """Whether every buffer that it shrinks has a static size."""
-        return all(isinstance(shrunk.buffer.bytes, int) for shrunk in self.inner)
+    def size_bounds(self, scale: Scale) -> Iterator[set[Size]]:
+        """Two bounds on `bytes`, each the largest of some formulas: by slices, and by buffers.
+
+        The first is the lower at large sizes. The second holds as no slice outgrows its buffer.
+        """
+        saved = total(map(scale.size, self.overwrites))
+        for as_whole in (False, True):
+            sizes = (
+                scale.size(s.buffer) if as_whole and s.is_clipped else s.size(scale, self.length)
+                for s in self.inner
+            )
+            spans = ((*s.columns[-2:], size) for s, size in zip(self.inner, sizes, strict=True))
+            yield {level - saved for level in stack_up(spans, len(self.steps))}
 
     @property
     def work(self) -> int:

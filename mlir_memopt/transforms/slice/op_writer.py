@@ -22,15 +22,17 @@ class Holding(NamedTuple):
     shrunk: Shrunk
     storage: Value
     width: Size
-    origin: Size | None
-    """The column that comes first in the storage. None for a ring, where columns wrap around."""
+    origin: Size
+    """The column that comes first in the storage."""
+    ring: int | None = None
+    """If given, columns wrap around at this width."""
 
     def place(self, builder: Builder, column: Size) -> Size:
-        if self.origin is not None:
+        if self.ring is None:
             return column - self.origin
         if isinstance(column, int):
-            return column % as_int(self.width)
-        return size_of(builder.arithmetic("remui", *map(builder.index, (column, self.width))))
+            return column % self.ring
+        return size_of(builder.arithmetic("remui", builder.index(column), builder.index(self.ring)))
 
     def layout(self, view: StridedLayout, column: Size, sizes: list[Size]) -> StridedLayout:
         """`view`, starting at another column and with its rows `width` apart."""
@@ -46,10 +48,10 @@ def size_of(value: Value) -> Size:
     return variable(Symbol(value.id))
 
 
-def allocate(rewriter: Rewriter, shrunk: Shrunk, length: Size, before: Op) -> Value:
+def allocate(rewriter: Rewriter, shrunk: Shrunk, lines: Size, before: Op) -> Value:
     buffer = shrunk.buffer
     builder = rewriter.builder(before, buffer.op)
-    return builder.alloc(buffer.type, shrunk.shape(length), buffer.stated_alignment)
+    return builder.alloc(buffer.type, shrunk.shape(lines), buffer.stated_alignment)
 
 
 class OpWriter:

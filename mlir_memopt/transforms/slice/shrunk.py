@@ -42,6 +42,8 @@ class Shrunk:
         self._inside, self._line = sizes[cut + 1 :], strides[cut]
         rows = divide(whole.count, period) or 1
         self._outside = sizes[:cut] if sizes[cut] * self._line == period else (rows,)
+        self.all_lines = divide(period, self._line) or 1
+        """The size of the dimension that is cut, if it were whole."""
         self.dimension = len(self._outside)
         """The one that is cut."""
 
@@ -50,6 +52,11 @@ class Shrunk:
         self.low = columns.low // line * line
         self._halo = -((self.low - columns.high) // line) * line
         self.column = Storage(rows * unit * (buffer.type.element.bytes or 0), buffer.type.space)
+
+    @property
+    def is_clipped(self) -> bool:
+        """Whether a loop allocates less than a slice if the buffer turns out to be shorter."""
+        return not isinstance(self.all_lines, int)
 
     def width(self, length: Size) -> Size:
         """The columns that it keeps of each row, for a slice of `length` units."""
@@ -61,8 +68,11 @@ class Shrunk:
         assert lines is not None
         return lines
 
-    def shape(self, length: Size) -> list[Size]:
-        return [*self._outside, self.lines(self.width(length)), *self._inside]
+    def shape(self, lines: Size) -> list[Size]:
+        return [*self._outside, lines, *self._inside]
+
+    def size(self, scale: Scale, length: int) -> Size:
+        return scale.size(self.column) * self.width(length)
 
     def bytes(self, scale: Scale, length: int) -> int:
         column = scale.weigh(self.column) if scale.size(self.buffer) != 0 else 0

@@ -23,6 +23,7 @@ from mlir_memopt.cost.tuning import (
     MIN_SLICE_WORK,
     SECOND_CUT_GAIN,
     SECOND_CUT_SLICES,
+    UNLENT_SHARE,
 )
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.passes.base import option
@@ -77,9 +78,10 @@ class Slice(FunctionPass):
             # The second round cuts the loops of the first along another axis.
             if first := self._round(rewriter, remarks, goal, self.budget, None):
                 self._round(rewriter, remarks, goal, self.budget, first)
-            if unlent := besides_donated(goal, rewriter.refresh()):
-                peak = max(levels(rewriter.program, rewriter.memory, goal))
-                self._round(rewriter, remarks, unlent, max(peak, self.budget or 0), None)
+            if unlent := besides_donated(goal):
+                peak = max(levels(rewriter.program, rewriter.refresh(), goal))
+                floor = max(int(peak * UNLENT_SHARE), self.budget or 0)
+                self._round(rewriter, remarks, unlent, floor, None)
 
     def _round(
         self,

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.model.records import Value
-from mlir_memopt.model.sizes import Size
+from mlir_memopt.model.sizes import Size, as_int
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.control_flow import compare, when
 from mlir_memopt.rewriting.rewriter import Rewriter
@@ -29,8 +29,10 @@ def write_stream(rewriter: Rewriter, stream: Stream, builder: Builder) -> None:
 class _StreamWriter:
     def __init__(self, rewriter: Rewriter, stream: Stream, builder: Builder) -> None:
         self._rewriter, self._stream = rewriter, stream
+        self._builder = builder
+        self._heights = {buffer: self._height(line) for buffer, line in stream.lines.items()}
         self._storage = {
-            buffer: allocate(rewriter, line.shrunk, 1, builder.before)
+            buffer: self._allocate(line, builder)
             for buffer, line in stream.lines.items()
             if line.upkeep is not Upkeep.NONE
         }
@@ -47,8 +49,7 @@ class _StreamWriter:
             for buffer in self._buffers_of(block):
                 line = self._stream.lines[buffer]
                 if buffer not in self._storage and line.shrunk.columns.last >= end:
-                    storage = allocate(self._rewriter, line.shrunk, 1, self._body.before)
-                    self._storage[buffer] = storage
+                    self._storage[buffer] = self._allocate(line, self._body)
             self._body.origin = max(block, key=lambda stage: stage.cut.op.work).step.op
             self._write_block(block)
 
@@ -85,19 +86,42 @@ class _StreamWriter:
             for buffer in self._buffers_of([stage]):
                 if buffer not in writer.holdings:
                     line = self._stream.lines[buffer]
-                    storage = self._storage.get(buffer) or allocate(
-                        self._rewriter, line.shrunk, 1, builder.before
-                    )
-                    origin = self._origin(builder, line, stage.firings, firing)
-                    writer.holdings[buffer] = Holding(line.shrunk, storage, line.width, origin)
+                    writer.holdings[buffer] = self._holding(builder, line, stage.firings, firing)
             writer.write(stage.cut, begin, count)
 
-    def _origin(
+    def _height(self, line: LineBuffer) -> Size:
+        """Its lines. If the buffer has no more than those at run time, it is held whole instead."""
+        shrunk, lines = line.shrunk, line.shrunk.lines(line.width)
+        if not shrunk.is_clipped:
+            return lines
+        return _arithmetic(self._builder, "minsi", shrunk.all_lines, lines)
+
+    def _moves(self, builder: Builder, line: LineBuffer) -> Value:
+        """Whether a buffer of dynamic length is too long to be held whole."""
+        sizes = (self._heights[line.shrunk.buffer], line.shrunk.all_lines)
+        return compare(builder, "slt", *map(builder.index, sizes))
+
+    def _allocate(self, line: LineBuffer, builder: Builder) -> Value:
+        lines = self._heights[line.shrunk.buffer]
+        return allocate(self._rewriter, line.shrunk, lines, builder.before)
+
+    def _holding(
         self, builder: Builder, line: LineBuffer, firings: Firings, firing: Size
-    ) -> Size | None:
-        """It is stated by the firing where it can be, so that operands get static offsets."""
+    ) -> Holding:
+        shrunk = line.shrunk
+        storage = self._storage.get(shrunk.buffer) or self._allocate(line, builder)
+        lines = shrunk.lines(line.width)
+        width = self._heights[shrunk.buffer] * (line.width // as_int(lines))
         if line.upkeep is Upkeep.RING:
-            return None
+            return Holding(shrunk, storage, width, 0, line.width)
+        origin = self._origin(builder, line, firings, firing)
+        if shrunk.is_clipped and lines != 1:
+            choices = [self._moves(builder, line), builder.index(origin), builder.index(0)]
+            origin = size_of(builder.op("arith.select", choices, choices[1].handle.type).result)
+        return Holding(shrunk, storage, width, origin)
+
+    def _origin(self, builder: Builder, line: LineBuffer, firings: Firings, firing: Size) -> Size:
+        """It is stated by the firing where it can be, so that operands get static offsets."""
         moves: Size
         if isinstance(firing, int):
             moves = (firings.tick(firing) - line.phase) // line.period
@@ -131,12 +155,15 @@ class _StreamWriter:
             builder, _ = self._guard(*ticks)
             for line in lines:
                 builder.origin = line.shrunk.buffer.op
-                self._slide(builder, line)
+                is_clipped = line.shrunk.is_clipped
+                self._slide(
+                    when(builder, self._moves(builder, line)) if is_clipped else builder, line
+                )
 
     def _slide(self, builder: Builder, line: LineBuffer) -> None:
         """In pieces of one advance, since the two sides of a copy must not overlap."""
         shrunk, storage = line.shrunk, self._storage[line.shrunk.buffer]
-        advance, shape = shrunk.columns.advance, shrunk.shape(1)
+        advance, shape = shrunk.columns.advance, shrunk.shape(self._heights[shrunk.buffer])
 
         def view(builder: Builder, column: Size, columns: int) -> Value:
             offsets: list[Size] = [0] * len(shape)

@@ -47,8 +47,9 @@ func.func @one_op_has_fewer_rows(%s: f32, %n: index, %sum: memref<f32> {llvm.noa
 }
 
 // CHECK-LABEL: @rows_of_unknown_length
-// CHECK:         scf.for {{.*}} to %c7 step %c1
-// CHECK:           memref.alloc({{.*}}) : memref<1x?xf32>
+// CHECK:         scf.for {{.*}} step %c16
+// CHECK:           %[[LENGTH:.*]] = arith.minsi
+// CHECK:           memref.alloc(%[[LENGTH]]) : memref<7x?xf32>
 func.func @rows_of_unknown_length(%x: memref<7x?xf32>, %sums: memref<7xf32> {llvm.noalias}) {
   %c1 = arith.constant 1 : index
   %n = memref.dim %x, %c1 : memref<7x?xf32>
@@ -81,7 +82,8 @@ func.func @padded_rows_of_a_dynamic_batch(%x: memref<?x5xf32>, %n: index, %sums:
 }
 
 // CHECK-LABEL: @halo_along_a_dynamic_size
-// CHECK:         memref.alloc({{.*}}) : memref<{{18|\?}}xf32>
+// CHECK:         %[[LINES:.*]] = arith.minsi %{{.*}}, %c18
+// CHECK:         memref.alloc(%[[LINES]])
 // CHECK:         scf.for
 func.func @halo_along_a_dynamic_size(%n: index, %w: memref<3xf32>, %out: !v {llvm.noalias}) {
   %c2 = arith.constant 2 : index

@@ -4,6 +4,7 @@
 // RUN: memopt-check %s --size=16 --memopt-slice=min-slice-bytes=64 --function=far_apart | FileCheck %s --check-prefix=APART
 // RUN: memopt-check %s --size=1 --memopt-slice=min-slice-bytes=64 --function=room_of_a_dynamic_buffer | FileCheck %s --check-prefix=ROOM
 // RUN: memopt-check %s --size=1 --memopt-slice=min-slice-bytes=64 --function=displaces_static_buffers | FileCheck %s --check-prefix=DISPLACES
+// RUN: memopt-check %s --size=1 --memopt-slice=min-slice-bytes=64 --function=operands_of_a_loop_are_live_together | FileCheck %s --check-prefix=TOGETHER
 
 !narrow = memref<37xf32>
 !wide = memref<37x16xf32>
@@ -73,9 +74,10 @@ func.func @room_of_a_dynamic_buffer(%h: f16, %x: f32, %n: index) -> (f32, f32) {
 }
 
 // With %n at 1, %input and %output together outweigh the peak. With a large %n, %square does.
-// CHECK-LABEL: @dynamic_loop_may_hold_its_operands
-// CHECK:       scf.for
-func.func @dynamic_loop_may_hold_its_operands(%x: f32, %n: index, %keys: memref<12x?xf32>, %values: memref<?x24xf32>) -> f32 {
+// CHECK-LABEL: @operands_of_a_loop_are_live_together
+// CHECK-NOT:   scf.for
+// TOGETHER: peak: 100 -> 100 bytes
+func.func @operands_of_a_loop_are_live_together(%x: f32, %n: index, %keys: memref<12x?xf32>, %values: memref<?x24xf32>) -> f32 {
   %input = memref.alloc(%n) : !rows
   linalg.fill ins(%x : f32) outs(%input : !rows)
   affine.store %x, %input[0, 0] : !rows
