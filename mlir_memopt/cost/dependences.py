@@ -82,8 +82,8 @@ class Dependences:
             for op in dict.fromkeys([next(iter(steps)), *users]):
                 steps[op].keeps.append(buffer)
         extras, base = self.outside(block, self.goal)
-        for op, extra in extras.items():
-            steps[op].extra = extra
+        for op, step in steps.items():
+            step.extra = extras.get(op, 0)
         return list(steps.values()), base
 
     def outside(self, block: Block, scale: Scale) -> tuple[dict[Op, int], int]:

@@ -24,7 +24,7 @@ UNCUT = -1
 """In place of a loop, for an op that runs whole."""
 
 
-class Place(NamedTuple):
+class Coordinates(NamedTuple):
     """The element `origin + row * period + column * unit + rest`."""
 
     origin: Size
@@ -44,7 +44,7 @@ class Axis(NamedTuple):
     period: Size
     unit: Size = 1
 
-    def locate(self, offset: Size) -> Place:
+    def locate(self, offset: Size) -> Coordinates:
         numbers = []
         for length in self:
             monomial, factor = max(terms_of(length).items(), key=lambda term: len(term[0]))
@@ -55,7 +55,7 @@ class Axis(NamedTuple):
             numbers.append(number)
         is_inside = isinstance(offset - self.unit, int)
         rest = offset if is_inside else constant_part(offset)
-        return Place(offset - rest, numbers[0], numbers[1], rest)
+        return Coordinates(offset - rest, numbers[0], numbers[1], rest)
 
 
 class Band(NamedTuple):

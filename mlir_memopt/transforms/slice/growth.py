@@ -3,13 +3,14 @@
 A group starts with the users of one large buffer, and grows by taking its neighbours inside.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.cost.tuning import ABOUT_AS_FAST, ABOUT_AS_LOW, NEARLY_ALL
+from mlir_memopt.model.records import Op
 from mlir_memopt.model.refusal import Grounds, Refusal, inapplicable, limited, unprofitable
 from mlir_memopt.model.sizes import estimate, substitute, variable
 from mlir_memopt.transforms.slice.groups import Cut, Group
@@ -69,11 +70,11 @@ class Growth:
             found = [candidate for candidate in found if candidate is not best]
         return None
 
-    def obstacles(self, place: int) -> Iterator[tuple[Buffer, Refusal]]:
+    def obstacles(self, place: int, written: Container[Op]) -> Iterator[tuple[Buffer, Refusal]]:
         """Why the buffers that are live at `place` stay whole."""
         for rank, buffer in enumerate(self._live(place)):
             if not self._legaliser.users(buffer):
-                yield buffer, self._legaliser.why_never_inner(buffer)
+                yield buffer, self._legaliser.why_never_inner(buffer, written)
             elif not self._limits.may_shrink(buffer):
                 yield buffer, limited("it is too small to slice; see min-slice-bytes")
             elif rank < 4 * _SEEDS:

@@ -22,7 +22,7 @@ from mlir_memopt.transforms.slice.sliceable import Use
 
 
 @dataclass(slots=True)
-class Range:
+class Iterations:
     """The iterations that an op runs in a slice."""
 
     step: Step
@@ -46,7 +46,7 @@ class Proof:
         self.group = group
         cuts = sorted(group.cuts.items(), key=lambda item: places[item[0]])
         self._scale = lcm(*((cut.rate / cut.op.grain(cut.loop)).denominator for _, cut in cuts))
-        self.ranges = [Range(step, cut, int(cut.rate * self._scale)) for step, cut in cuts]
+        self.ranges = [Iterations(step, cut, int(cut.rate * self._scale)) for step, cut in cuts]
         self.inner: dict[Buffer, Columns] = {}
         self._find_halos()
         self.units = _units(self.ranges)
@@ -77,7 +77,7 @@ class Proof:
                     if use.use & READ:
                         needs[buffer] = used.cover(needs.get(buffer, used))
 
-    def _widen(self, span: Range, needs: Mapping[Buffer, Columns]) -> None:
+    def _widen(self, span: Iterations, needs: Mapping[Buffer, Columns]) -> None:
         """Make an op compute all that later ops read of its inner outputs."""
         op = span.cut.op
         wanted, span.is_anchor = [], op.structured.body.aborts
@@ -120,7 +120,7 @@ class Proof:
         return len(ways) == 1
 
 
-def _units(ranges: list[Range]) -> Size:
+def _units(ranges: list[Iterations]) -> Size:
     """Enough for every anchor. Dynamic sizes must all match exactly, as they are not clipped."""
     op = ranges[0].step.op
     if all(isinstance(span.cut.extent, int) for span in ranges):

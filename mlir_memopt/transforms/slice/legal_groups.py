@@ -1,6 +1,6 @@
 """Adds to a group within a block until it is legal: in one piece, and proved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from typing import NamedTuple
 
@@ -62,13 +62,13 @@ class Legaliser:
         ops = {step: op for step in steps if (op := self.sliceable(step))}
         return ops if len(ops) == len(steps) else {}
 
-    def why_never_inner(self, buffer: Buffer) -> Refusal:
-        """For a buffer without `users`."""
+    def why_never_inner(self, buffer: Buffer, written: Container[Op]) -> Refusal:
+        """For a buffer without `users`. `written` has the ops of earlier loops."""
         if buffer.unrelocatable:
             return Refusal(str(buffer.unrelocatable))
         for step in self.timeline.users[buffer]:
-            if step in self.ledger.loops:
-                return unprofitable("it is an input or an output of a loop of slices", step.op)
+            if step in self.ledger.loops or step.op in written:
+                return unprofitable("a loop of slices needs it from one slice to the next", step.op)
             if not self.sliceable(step):
                 return Refusal(f"'{step.op.name}' uses it, and cannot run in slices", step.op)
         return unprofitable("its uses are too far apart for one loop")

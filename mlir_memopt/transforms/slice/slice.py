@@ -10,7 +10,9 @@ Where neighbouring slices need the same lines, as behind a convolution, a loop e
 them (`halos.py`) or keeps them in a line buffer and streams (`skew.py`).
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
@@ -73,20 +75,22 @@ class Slice(FunctionPass):
     space: str | None = option(None, "lower the peak of this memory space only")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        run = partial(self._round, rewriter, remarks, set(rewriter.refresh().function.ops))
         for space in goals(rewriter.program, self.space):
             goal = reusing_donated(space, rewriter.refresh())
             # The second round cuts the loops of the first along another axis.
-            if first := self._round(rewriter, remarks, goal, self.budget, None):
-                self._round(rewriter, remarks, goal, self.budget, first)
+            if first := run(goal, self.budget, None):
+                run(goal, self.budget, first)
             if unlent := besides_donated(goal):
                 peak = max(levels(rewriter.program, rewriter.refresh(), goal))
                 floor = max(int(peak * UNLENT_SHARE), self.budget or 0)
-                self._round(rewriter, remarks, unlent, floor, None)
+                run(unlent, floor, None)
 
     def _round(
         self,
         rewriter: Rewriter,
         remarks: Remarks,
+        original: Collection[Op],
         goal: Scale,
         floor: int | None,
         first: _Outcome | None,
@@ -120,7 +124,8 @@ class Slice(FunctionPass):
             limit = min(worthwhile, _ceiling(outcome.peak, floor, before) + 1)
             outcome = _better(outcome, _plan(without, blocks, floor, limit, before), limit)
         for slicer in outcome.slicers if remarks.wanted else ():
-            for buffer, refusal in slicer.obstacles():
+            written = {op for op in slicer.block.ops if op not in original}
+            for buffer, refusal in slicer.obstacles(written):
                 remarks.kept(buffer, refusal)
         if outcome.peak >= worthwhile or not outcome.loops:
             return None

@@ -1,7 +1,7 @@
 """Plans the loops that lower a block's peak: slice at the peak, look again, repeat."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from heapq import heapify, heappop, heappush
@@ -78,9 +78,9 @@ class Slicer:
                 return floor
         return self.peak
 
-    def obstacles(self) -> Iterator[tuple[Buffer, Refusal]]:
+    def obstacles(self, written: Container[Op]) -> Iterator[tuple[Buffer, Refusal]]:
         """For each buffer at the place that could go no lower, why it stays whole."""
-        return iter(()) if self._stuck is None else self._growth.obstacles(self._stuck)
+        return iter(()) if self._stuck is None else self._growth.obstacles(self._stuck, written)
 
     def lengthen(self, ceiling: int) -> None:
         timeline, ledger = self.timeline, self.ledger
