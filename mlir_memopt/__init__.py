@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mlir_memopt.diagnostics import Diagnostic, MemoptError
     from mlir_memopt.model.data_layout import set_index_bitwidth
     from mlir_memopt.model.declarations import declare_op
+    from mlir_memopt.model.max_shapes import set_max_shapes
     from mlir_memopt.passes.base import Pass, option
     from mlir_memopt.pipeline import add_pass, optimize, run_pipeline
     from mlir_memopt.report import FunctionReport, Report, analyze
@@ -36,6 +37,7 @@ __all__ = [
     "option",
     "run_pipeline",
     "set_index_bitwidth",
+    "set_max_shapes",
 ]
 
 # Imported on first use: lit suites start the commands thousands of times.
@@ -46,6 +48,7 @@ _MODULES = {
     "diagnostics": ("Diagnostic", "MemoptError"),
     "model.data_layout": ("set_index_bitwidth",),
     "model.declarations": ("declare_op",),
+    "model.max_shapes": ("set_max_shapes",),
     "passes.base": ("Pass", "option"),
     "pipeline": ("add_pass", "optimize", "run_pipeline"),
     "report": ("FunctionReport", "Report", "analyze"),

@@ -1,6 +1,7 @@
 """Command lines in LLVM's style: one dash or two, `--switch=false`, and passes as flags."""
 
 import argparse
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,14 @@ def number(lowest: int = 0, highest: int = 2**63 - 1) -> Callable[[str], int]:
         raise argparse.ArgumentTypeError(f"'{text}' is not a number from {lowest} to {highest}")
 
     return parse
+
+
+def positioned_shape(text: str) -> tuple[int, tuple[int, ...]]:
+    """The `type` of a flag that takes the position of an argument and a shape."""
+    match = re.fullmatch(r"([0-9]{1,18})=([0-9]{1,18}(?:x[0-9]{1,18})*)", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"'{text}' is not POSITION=SIZES, as in 0=1x128")
+    return int(match[1]), tuple(map(int, match[2].split("x")))
 
 
 class ArgumentParser(argparse.ArgumentParser):
@@ -53,6 +62,14 @@ class ArgumentParser(argparse.ArgumentParser):
             type=int,
             choices=INDEX_BITWIDTHS,
             help="the width of index on the target, if the module does not state it",
+        )
+        self.add_argument(
+            "--max-shape",
+            action="append",
+            default=[],
+            type=positioned_shape,
+            metavar="POSITION=SIZES",
+            help="the largest shape of an argument, as in 0=1x2048, or value of an index",
         )
 
     def add_function_argument(self, help: str) -> None:

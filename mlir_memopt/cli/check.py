@@ -85,6 +85,7 @@ class _Checker:
             source,
             allow_unregistered=self.arguments.allow_unregistered_dialect,
             index_bitwidth=self.arguments.index_bitwidth,
+            max_shapes=self.arguments.max_shape,
         )
         functions = {symbol_name(op): op for op in defined_functions(module)}
         self.functions_seen |= functions.keys()

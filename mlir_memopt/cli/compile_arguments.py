@@ -1,10 +1,8 @@
 """The command line of `memopt-compile`."""
 
-import re
-from argparse import ArgumentTypeError
 from pathlib import Path
 
-from mlir_memopt.cli.arguments import ArgumentParser
+from mlir_memopt.cli.arguments import ArgumentParser, positioned_shape
 from mlir_memopt.units import parse_bytes
 
 
@@ -43,7 +41,7 @@ def make_parser() -> ArgumentParser:
         "--shape",
         action="append",
         default=[],
-        type=_shape,
+        type=positioned_shape,
         metavar="POSITION=SIZES",
         help="fix the shape of an input, as in 0=1x128; may be repeated",
     )
@@ -58,10 +56,3 @@ def make_parser() -> ArgumentParser:
         "--fma", action="store_true", help="fuse multiplies and adds, which changes the last bits"
     )
     return parser
-
-
-def _shape(text: str) -> tuple[int, tuple[int, ...]]:
-    match = re.fullmatch(r"([0-9]+)=([0-9]{1,18}(?:x[0-9]{1,18})*)", text)
-    if not match:
-        raise ArgumentTypeError(f"'{text}' is not POSITION=SIZES, as in 0=1x128")
-    return int(match[1]), tuple(map(int, match[2].split("x")))

@@ -109,6 +109,7 @@ class _Driver:
                     source,
                     allow_unregistered=arguments.allow_unregistered_dialect,
                     index_bitwidth=arguments.index_bitwidth,
+                    max_shapes=arguments.max_shape,
                     # Native passes load what they need, and what is loaded can change results.
                     load_all_dialects=not all(map(is_native, self.steps)),
                     emit=emit_while_parsing,

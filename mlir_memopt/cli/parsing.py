@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -17,6 +18,7 @@ from mlir_memopt.diagnostics import Diagnostic, Frame, Location, MemoptError
 from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.model.data_layout import set_index_bitwidth
 from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.max_shapes import set_max_shapes
 
 _UNKNOWN_DIALECT = re.compile(
     r"Dialect `.*' not found|unregistered dialect|dialect '.*' is unknown"
@@ -30,6 +32,7 @@ def parse_module(
     *,
     allow_unregistered: bool = False,
     index_bitwidth: int | None = None,
+    max_shapes: Iterable[tuple[int, Sequence[int]]] = (),
     load_all_dialects: bool = True,
     emit: Emit = print_diagnostic,
 ) -> Handle:
@@ -65,6 +68,8 @@ def parse_module(
         _place_implicit_module(module, Frame(source.name, *source.start))
     if index_bitwidth:
         set_index_bitwidth(module, index_bitwidth)
+    if max_shapes:
+        set_max_shapes(module, dict(max_shapes))
     return module
 
 

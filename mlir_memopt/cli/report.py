@@ -47,6 +47,7 @@ def _report() -> int:
         source,
         allow_unregistered=arguments.allow_unregistered_dialect,
         index_bitwidth=arguments.index_bitwidth,
+        max_shapes=arguments.max_shape,
     )
 
     report = _analyze(module, arguments)

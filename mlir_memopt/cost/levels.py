@@ -9,12 +9,11 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.needed_bytes import needed_bytes
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model.records import Function, Op
-from mlir_memopt.model.sizes import NOMINAL_EXTENT, Size, envelope, estimate, total
+from mlir_memopt.model.sizes import Size, envelope, estimate, total
 from mlir_memopt.model.types import Element
 from mlir_memopt.solvers.spans import stack_up
 
 _Span: TypeAlias = Callable[[Buffer, Function], Lifetime]
-_Peaks: TypeAlias = dict[Function, dict["_Count", Size]]
 
 
 class Storage(NamedTuple):
@@ -33,10 +32,8 @@ class Room(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """A way to count bytes."""
+    """Which bytes count. `weigh` estimates them, and `size` gives them as a formula."""
 
-    extent: int = NOMINAL_EXTENT
-    """What each dynamic size is taken to be."""
     is_padded: bool = False
     """Whether the bytes that `malloc` is asked for in order to align count too."""
     space: str | None = None
@@ -49,7 +46,7 @@ class Scale(NamedTuple):
     def weigh(self, held: Buffer | Storage) -> int:
         if self is NOMINAL and isinstance(held, Buffer) and held.origin is Origin.HEAP:
             return held.estimated_bytes
-        return estimate(self.size(held), self.extent)
+        return estimate(self.size(held))
 
     def size(self, held: Buffer | Storage) -> Size:
         if isinstance(held, Buffer) and held.origin is Origin.ARGUMENT and not self.reuses_donated:
@@ -67,7 +64,6 @@ class Scale(NamedTuple):
 
 
 NOMINAL = Scale()
-_OTHER_EXTENTS = (1, 4, 16, 64, 4096)
 
 
 def goals(program: Program, space: str | None = None) -> list[Scale]:
@@ -91,11 +87,9 @@ def besides_donated(goal: Scale) -> Scale | None:
     return goal._replace(reuses_donated=False) if goal.reuses_donated else None
 
 
-def other_scales(program: Program, memory: Memory) -> list[Scale]:
-    """The scales besides `NOMINAL` at which the peak must not rise."""
-    extents = (NOMINAL_EXTENT, *(_OTHER_EXTENTS if is_dynamic(program, memory) else ()))
-    spaces = dict.fromkeys([None, *(goal.space for goal in goals(program))])
-    return [Scale(extent, space=space) for space in spaces for extent in extents][1:]
+def all_scales(program: Program) -> list[Scale]:
+    """Those at which the peak must not rise: the sum, and each memory space."""
+    return [*dict.fromkeys([NOMINAL, *goals(program)])]
 
 
 def is_dynamic(program: Program, memory: Memory) -> bool:
@@ -161,7 +155,7 @@ def _levels(program: Program, memory: Memory, count: _Count, span: _Span) -> lis
 
 def _callee_peak(program: Program, caller: Function, call: Op, count: _Count) -> Size:
     """What a call adds, beyond the results that its caller already counts."""
-    callee, peaks = program.earlier_callee(caller, call), cast(_Peaks, program.peaks)
+    callee, peaks = program.earlier_callee(caller, call), program.peaks
     if callee is None:
         return 0
     pending = [callee]

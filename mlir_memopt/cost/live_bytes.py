@@ -13,11 +13,10 @@ from mlir_memopt.cost.levels import (
     NOMINAL,
     Scale,
     Storage,
+    all_scales,
     exact_levels,
-    goals,
     is_dynamic,
     levels,
-    other_scales,
 )
 from mlir_memopt.cost.profile import Profile
 from mlir_memopt.model.ranges import Ranges
@@ -54,9 +53,7 @@ class LiveBytes:
 
     def __init__(self, program: Program, memory: Memory, limits: Peaks | None = None) -> None:
         self._program, self._memory, self._given = program, memory, limits
-        self.scales = list(
-            limits.estimates if limits else [NOMINAL, *other_scales(program, memory)]
-        )
+        self.scales = list(limits.estimates if limits else all_scales(program))
         self._levels: dict[Scale, list[int]] = {}
         self._exact_levels: dict[Scale, list[Size]] = {}
         self._peaks: dict[Scale, int] = {}
@@ -150,7 +147,7 @@ def note_entry(program: Program, memory: Memory) -> Peaks:
 
 def peaks_as_written(program: Program, memory: Memory) -> Peaks:
     """The peaks if each allocation and free stays where it is."""
-    scales = [NOMINAL, *other_scales(program, memory)]
+    scales = all_scales(program)
     return Peaks(
         {s: max(levels(program, memory, s, written_lifetime), default=0) for s in scales},
         _formulas(program, memory, lambda s: exact_levels(program, memory, s, written_lifetime)),
@@ -167,8 +164,7 @@ def _formulas(
     shapes = (memory.scalars.shape(b.value) for b in memory.heap if b.home is memory.function.entry)
     ranges = Ranges.given(0, (size for shape in shapes for size in shape))
     return {
-        scale: DynamicPeak(levels_at(scale), ranges, memory.ranges)
-        for scale in (NOMINAL, *goals(program))
+        scale: DynamicPeak(levels_at(scale), ranges, memory.ranges) for scale in all_scales(program)
     }
 
 

@@ -9,6 +9,16 @@ ARENA_FRAGMENTATION = 1.25
 PACKING_REUSE = 16
 """A transpose stays if it makes contiguous an operand that is read this many times."""
 
+LONGER_SOURCE_RATIO = 4
+EARLIER_TARGET_RATIO = 2
+NEARBY_OPS = 12
+"""To drop a copy, its source may live longer if it is at most four times as large as the target.
+Its target may start earlier if it is at most twice as large as the source, or by at most 12 linalg
+ops. A longer lifetime that fits under the present peak may still set the peak after slicing."""
+
+ALL_OUT_WORK = 100.0
+"""The percent of added work that a budget may cost when nothing less fits."""
+
 DONATED_RESULT_SHARE = 1 / 16
 """A result moves into a donated argument if it is this much of the peak. Its caller must then not
 free it, which is a poor trade for the 12 bytes of a classifier's scores."""

@@ -10,12 +10,12 @@ from pathlib import Path
 from mlir import ir
 from mlir.execution_engine import ExecutionEngine
 
-from mlir_memopt.bindings import Handle
+from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution import lowering, preparation
 from mlir_memopt.execution.calling import Descriptor, Invocation
 from mlir_memopt.execution.heap import Allocation, Heap
-from mlir_memopt.execution.inputs import Argument, make_argument
+from mlir_memopt.execution.inputs import Argument, make_argument, within_bounds
 from mlir_memopt.execution.missing_weights import settle_missing_weights
 from mlir_memopt.execution.narrow_index import narrow_index_elements
 from mlir_memopt.execution.runs import Output, Run, Settings
@@ -43,7 +43,8 @@ class CompiledFunction:
 
     def _compile(self, module: Handle, function: str) -> None:
         settings = self._settings
-        preparation.keep_only_callees_of(module, function)
+        self._query = f"{function}_workspace_size"
+        preparation.keep_only_callees_of(module, function, self._query)
         if preparation.uses_tensors(ops_by_name(module)):
             preparation.bufferize(module, preparation.find_function(module, function))
         narrow_index_elements(module)
@@ -133,10 +134,22 @@ class CompiledFunction:
         count = len(self._signature.arguments)
         if beyond := [position for position in self._settings.arguments if position >= count]:
             raise MemoptError(f"there is no argument {beyond[0]}: the function takes {count}")
-        return [
-            make_argument(port, position, self._settings, bool(self._settings.positive))
-            for position, port in enumerate(self._signature.arguments)
-        ]
+        ports = self._signature.arguments
+        settings = within_bounds(self._settings, ports)
+        arguments: list[Argument] = []
+        for position, port in enumerate(ports):
+            if port.workspace_alignment and port.layout and port.layout.shape == (DYNAMIC,):
+                settings = replace(settings, arguments={position: self._workspace_size(arguments)})
+            arguments.append(make_argument(port, position, settings, bool(settings.positive)))
+        return arguments
+
+    def _workspace_size(self, arguments: Sequence[Argument]) -> str:
+        """What the query answers for the dynamic sizes of these arguments."""
+        query = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._lookup(self._query))
+        numbers = [ctypes.c_int64(n) for each in arguments for n in each.dynamic_sizes]
+        numbers.append(ctypes.c_int64())
+        query((ctypes.c_void_p * len(numbers))(*map(ctypes.addressof, numbers)))
+        return str(numbers[-1].value)
 
     def _read_outputs(
         self, arguments: Sequence[Argument], results: Sequence[Descriptor]

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,28 @@ class Argument:
     port: Port
     block: Allocation
     layout: Layout | None
+
+    @property
+    def dynamic_sizes(self) -> list[int]:
+        """What a workspace query takes of it: each `?`, or the value of an index or an i64."""
+        if self.layout and self.port.layout:
+            pairs = zip(self.port.layout.shape, self.layout.shape, strict=True)
+            return [size for declared, size in pairs if declared == DYNAMIC]
+        return [int(self.block.data.view("i8")[0])] if self.port.type in ("index", "i64") else []
+
+
+def within_bounds(settings: Settings, ports: Sequence[Port]) -> Settings:
+    """With a default size that no `memopt.max_shape` forbids. Dynamic sizes must stay equal."""
+    bounds = [
+        bound
+        for position, port in enumerate(ports)
+        if port.max_shape and position not in settings.arguments
+        for bound, declared in zip(
+            port.max_shape, port.layout.shape if port.layout else [DYNAMIC], strict=True
+        )
+        if declared == DYNAMIC
+    ]
+    return replace(settings, size=min([settings.size, *bounds]))
 
 
 def make_argument(port: Port, position: int, settings: Settings, positive: bool) -> Argument:

@@ -37,11 +37,12 @@ def defined_functions(module: Handle) -> list[Handle]:
     return [op for op in ops if op.name == "func.func" and len(op.regions[0].blocks)]
 
 
-def keep_only_callees_of(module: Handle, name: str) -> None:
+def keep_only_callees_of(module: Handle, name: str, query: str | None = None) -> None:
     """Drop the other functions: they cost compile time, and may not compile at all."""
     find_function(module, name)
     for op in defined_functions(module):
-        visibility = "public" if symbol_name(op) == name else "private"
+        is_query = symbol_name(op) == query and "memopt.query" in op.attributes
+        visibility = "public" if symbol_name(op) == name or is_query else "private"
         op.attributes["sym_visibility"] = ir.StringAttr.get(visibility)
     run_passes(module, "symbol-dce")
 

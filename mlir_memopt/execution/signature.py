@@ -1,6 +1,6 @@
 """A function's arguments and results as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlir import ir
 
@@ -8,6 +8,7 @@ from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Location, MemoptError
 from mlir_memopt.execution.elements import ElementFormat, element_of
 from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.max_shapes import max_shape
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Port:
     layout: Layout | None
     donated: bool = False
     workspace_alignment: int | None = None
+    max_shape: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,9 @@ def read_signature(function: Handle) -> Signature:
         if "memopt.workspace" in marks:
             alignment = function.attributes["memopt.workspace_alignment"].value
         name = f"argument {position}"
-        arguments.append(_port(name, value.type, location, "memopt.donate" in marks, alignment))
+        port = _port(name, value.type, location, "memopt.donate" in marks, alignment)
+        bound = max_shape(function, position)
+        arguments.append(replace(port, max_shape=tuple(bound)) if bound else port)
     results = [_port(f"result {i}", result, location) for i, result in enumerate(type.results)]
     return Signature(tuple(arguments), tuple(results))
 

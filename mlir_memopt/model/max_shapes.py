@@ -45,16 +45,16 @@ def set_max_shapes(module: Handle, shapes: Mapping[int, int | Sequence[int]]) ->
         misfits = [MemoptError("there is no public function whose arguments could be bounded")]
         for function in functions:
             try:
-                _require_fit(function, position, sizes)
-                _set(ir, function, position, sizes)
+                set_max_shape(function, position, sizes)
             except MemoptError as misfit:
                 misfits.append(misfit)
         if len(misfits) > len(functions):
             raise misfits[-1]
 
 
-def _set(ir: Handle, function: Handle, position: int, sizes: list[int]) -> None:
-    attributes, context = function.attributes, function.context
+def set_max_shape(function: Handle, position: int, sizes: list[int]) -> None:
+    _require_fit(function, position, sizes)
+    ir, attributes, context = bindings_of(function).ir, function.attributes, function.context
     count = len(attributes["function_type"].value.inputs)
     marks = [*attributes["arg_attrs"]] if "arg_attrs" in attributes else [()] * count
     entries = [{entry.name: entry.attr for entry in each} for each in marks]

@@ -141,14 +141,11 @@ def as_int(size: Size) -> int:
     return size
 
 
-def estimate(size: Size, extent: int | None = None) -> int:
-    """The size at typical values of its symbols, or at `extent`. It must never prove or emit."""
+def estimate(size: Size) -> int:
+    """The size at typical values of its symbols. It must never prove or emit."""
     if isinstance(size, int):
         return size
-    terms = size.terms.items()
-    if extent is None:
-        return sum(factor * prod(symbol.typical for symbol in m) for m, factor in terms)
-    return sum(factor * extent ** len(m) for m, factor in terms)
+    return sum(factor * prod(symbol.typical for symbol in m) for m, factor in size.terms.items())
 
 
 def divide(size: Size, divisor: Size) -> Size | None:

@@ -12,6 +12,7 @@ from mlir_memopt.model.refusal import Refusal
 from mlir_memopt.passes.base import Pass, option
 from mlir_memopt.passes.session import Session
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.shape_checks import check_max_shapes
 from mlir_memopt.units import format_bytes
 
 
@@ -84,6 +85,8 @@ class FunctionPass(Pass):
                 note_entry(program, rewriter.memory)
                 self.rewrite(rewriter, remarks)
                 rewriter.finish()
+                if rewriter.editor.edits:
+                    check_max_shapes(rewriter)
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
         raise NotImplementedError

@@ -6,6 +6,7 @@ from typing import Literal
 
 from mlir_memopt.bindings import Handle, bindings_defining, bindings_of
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.model.max_shapes import set_max_shapes
 from mlir_memopt.passes.base import Pass
 from mlir_memopt.pipeline.runner import Runner
 from mlir_memopt.pipeline.steps import PythonStep, Step, is_native, resolve
@@ -43,14 +44,18 @@ def optimize(
     *,
     budget: int | str | Mapping[int | str, int | str] | None = None,
     restructure: bool = True,
-    arena: Literal["heap", "global", "argument"] = "heap",
+    arena: Literal["heap", "global", "argument", "dynamic-argument"] = "heap",
+    max_shapes: Mapping[int, int | Sequence[int]] | None = None,
     remarks: bool = False,
 ) -> list[Diagnostic]:
     """Run `memopt-pipeline` on a module in place, and return its warnings and remarks.
 
     `budget` is in bytes, or text such as "4MiB" or "lowest", or a size for each memory space, as in
-    `{"default": "4MiB", 1: 65536}`. Raises `MemoptError` if it cannot be met.
+    `{"default": "4MiB", 1: 65536}`. Raises `MemoptError` if it cannot be met. `max_shapes`
+    is as for `set_max_shapes`.
     """
+    if max_shapes:
+        set_max_shapes(module, max_shapes)
     options = f"restructure={str(restructure).lower()} arena={arena}"
     if budget is not None:
         from mlir_memopt.transforms.optimize.budget import spell_budget  # Keeps start-up lean.

@@ -13,6 +13,7 @@ from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.cost.live_bytes import Change
+from mlir_memopt.cost.tuning import EARLIER_TARGET_RATIO, NEARBY_OPS
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.refusal import Refusal, inapplicable, unprofitable
 from mlir_memopt.model.semantics import READ, Kind
@@ -22,8 +23,6 @@ from mlir_memopt.transforms.moves.sweep import WOULD_RAISE_THE_PEAK, Sweep
 
 _MAX_NEIGHBOURS = 256
 """How many accesses to a target are examined for one move."""
-EARLIER_TARGET_RATIO = 2
-NEARBY_OPS = 12
 
 
 class Producing(Sweep):

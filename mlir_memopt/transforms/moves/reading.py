@@ -11,14 +11,13 @@ from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.cost.live_bytes import Change
+from mlir_memopt.cost.tuning import LONGER_SOURCE_RATIO
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.refusal import Refusal, inapplicable, unprofitable
 from mlir_memopt.model.semantics import WRITE
 from mlir_memopt.rewriting.relocation import relocate
 from mlir_memopt.transforms.moves.casts import Cast
 from mlir_memopt.transforms.moves.sweep import WOULD_RAISE_THE_PEAK, Sweep
-
-LONGER_SOURCE_RATIO = 4
 
 
 class Reading(Sweep):

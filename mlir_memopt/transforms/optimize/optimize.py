@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 from mlir_memopt.cost.levels import Scale, levels
 from mlir_memopt.cost.live_bytes import Peaks, note_entry
-from mlir_memopt.cost.tuning import MIN_SLICE_BYTES
+from mlir_memopt.cost.tuning import ALL_OUT_WORK, MIN_SLICE_BYTES
 from mlir_memopt.model.refusal import Refusal, limited
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.passes.session import Session
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.shape_checks import check_max_shapes
 from mlir_memopt.transforms.arena.plan import Plan
 from mlir_memopt.transforms.arena.workspace import supply_callees
 from mlir_memopt.transforms.bufferize.bufferize import bufferize
+from mlir_memopt.transforms.calls.callee_shapes import bound_callees
 from mlir_memopt.transforms.calls.destinations import take_destinations
 from mlir_memopt.transforms.calls.inline import MAX_INLINED_OPS, Inline
 from mlir_memopt.transforms.inplace import InPlace
@@ -32,9 +34,6 @@ from mlir_memopt.transforms.slice.slice import Slice
 from mlir_memopt.transforms.split_lifetimes.split_lifetimes import SplitLifetimes, split_contents
 from mlir_memopt.transforms.unpin.unpin import Unpin
 from mlir_memopt.units import parse_bytes
-
-_ALL_OUT = 100.0
-"""The percent of added work that a budget may cost when nothing less fits."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,7 @@ class Optimize(Plan):
     def apply(self, session: Session) -> None:
         bufferize(session, frees_follow=True)
         Inline(self.max_inlined_ops, self.remarks).apply(session)
+        bound_callees(session)
         effort = self._default() if self.budget is None else self._fit(session, self.budget)
         self._run(session, effort, Remarks(session, self.name, self.remarks))
 
@@ -103,7 +103,10 @@ class Optimize(Plan):
     def _all_out(self, budget: Budget) -> Effort:
         steps = self._reuse()
         if self.restructure:
-            recompute, cut = self._rematerialize(0, work=_ALL_OUT), self._slice(0, work=_ALL_OUT)
+            recompute, cut = (
+                self._rematerialize(0, work=ALL_OUT_WORK),
+                self._slice(0, work=ALL_OUT_WORK),
+            )
             steps = *self._reorder(), recompute, cut
         return Effort(steps, tuple((name, 0) for name in budget or [None]))
 
@@ -120,7 +123,7 @@ class Optimize(Plan):
         reorder, slices = self._reorder(), [self._slice(*aim) for aim in aims]
         recompute = [self._rematerialize(*aim) for aim in aims]
         harsher = [
-            step(*aim, _ALL_OUT) for step in (self._rematerialize, self._slice) for aim in aims
+            step(*aim, ALL_OUT_WORK) for step in (self._rematerialize, self._slice) for aim in aims
         ]
         gentler = [self._reuse(), reorder, (*reorder, *slices), (*reorder, *recompute, *slices)]
         return [Effort(steps, limits) for steps in gentler], [Effort((*reorder, *harsher), limits)]
@@ -142,6 +145,7 @@ class Optimize(Plan):
                 if remarks.wanted:
                     obstacles.explain(self._holds_back(effort))
                 self.pack(rewriter, remarks.of(Plan.name), _within(effort, rewriter, limits))
+                check_max_shapes(rewriter)
 
     def _holds_back(self, effort: Effort) -> Refusal | None:
         if not self.restructure:

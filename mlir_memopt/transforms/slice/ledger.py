@@ -42,7 +42,7 @@ class Ledger:
         self._guests: dict[Buffer, Buffer] = {}
         self._others = []
         for scale, ceiling in dependences.live.ceilings.items():
-            if scale != self.goal and scale.extent == self.goal.extent:
+            if scale != self.goal:
                 by_op, base = dependences.outside(block, scale)
                 extras = {step: by_op.get(step.op, 0) for step in steps}
                 timeline = Timeline(steps, base, scale.weigh, extras.__getitem__)

@@ -24,13 +24,14 @@ func.func @better_at_every_size(%x: !d, %p: !d {llvm.noalias}, %q: !d {llvm.noal
 // CHECK:       linalg.reduce
 func.func @better_only_for_large_sizes(%x: memref<?x2xf32>, %y: !v, %z: memref<2xf32>, %n: index) {
   %rows = memref.alloc(%n) : memref<?x2xf32>
-  %sums = memref.alloc() : memref<16xf32>
-  %spike = memref.alloc() : !v
-  %two = memref.subview %sums[0] [2] [1] : memref<16xf32> to memref<2xf32, strided<[1]>>
   linalg.exp ins(%x : memref<?x2xf32>) outs(%rows : memref<?x2xf32>)
   linalg.negf ins(%y : !v) outs(%y : !v)
+  %spike = memref.alloc() : !v
   linalg.abs ins(%y : !v) outs(%spike : !v)
   linalg.tanh ins(%spike : !v) outs(%y : !v)
+  memref.dealloc %spike : !v
+  %sums = memref.alloc() : memref<16xf32>
+  %two = memref.subview %sums[0] [2] [1] : memref<16xf32> to memref<2xf32, strided<[1]>>
   linalg.reduce ins(%rows : memref<?x2xf32>) outs(%two : memref<2xf32, strided<[1]>>) dimensions = [0]
     (%row: f32, %_: f32) { linalg.yield %row : f32 }
   linalg.exp ins(%two : memref<2xf32, strided<[1]>>) outs(%z : memref<2xf32>)

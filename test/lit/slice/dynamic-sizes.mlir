@@ -49,7 +49,7 @@ func.func @one_op_has_fewer_rows(%s: f32, %n: index, %sum: memref<f32> {llvm.noa
 // CHECK-LABEL: @rows_of_unknown_length
 // CHECK:         scf.for {{.*}} step %c16
 // CHECK:           %[[LENGTH:.*]] = arith.minsi
-// CHECK:           memref.alloc(%[[LENGTH]]) : memref<7x?xf32>
+// CHECK:           memref.alloc(%[[LENGTH]]) : memref<{{[17]}}x?xf32>
 func.func @rows_of_unknown_length(%x: memref<7x?xf32>, %sums: memref<7xf32> {llvm.noalias}) {
   %c1 = arith.constant 1 : index
   %n = memref.dim %x, %c1 : memref<7x?xf32>

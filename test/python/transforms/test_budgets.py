@@ -104,7 +104,7 @@ def test_each_memory_space_has_a_budget_of_its_own():
 
     main, scratchpad = peaks({1: "20KiB"})
     assert main == 256 * 1024 and 10 * 1024 < scratchpad <= 20 * 1024
-    main, scratchpad = peaks("default:100KiB,1:64KiB")
+    main, scratchpad = peaks("default:100KiB,1:70KiB")
     assert 32 * 1024 < main <= 100 * 1024 and scratchpad == 64 * 1024
     with pytest.raises(MemoptError, match="budget of 100 B in memory space 1: "):
         peaks({"default": "1MiB", 1: 100})
