@@ -56,6 +56,7 @@ def lower_to_loops(module: Handle, threads: bool) -> None:
     """Leave only loops, scalar ops and plain accesses, in the default memory space."""
     ops = ops_by_name(module)
     _erase_memory_spaces(ops)
+    _widen_shapes(ops)
     passes = [] if threads else list(_TO_LOOPS)
     if needs_async_runtime(ops, threads):
         passes += _TO_ASYNC_RUNTIME
@@ -88,6 +89,25 @@ def _uses_dialect(ops: OpsByName, dialect: str) -> bool:
 def _erase_memory_spaces(ops: OpsByName) -> None:
     """The CPU has one memory, and upstream cannot free a buffer in any other space."""
     retype_memrefs(ops, lambda type: ir.MemRefType.get(type.shape, type.element_type, type.layout))
+
+
+def _widen_shapes(ops: OpsByName) -> None:
+    """Upstream miscompiles a `memref.reshape` whose sizes are narrower than an index."""
+    index = ir.IndexType.get()
+    for op in ops["memref.reshape"]:
+        shape = op.operands[1]
+        if shape.type.element_type == index or not shape.type.has_static_shape:
+            continue
+        with op.location, ir.InsertionPoint(op):
+            type = ir.MemRefType.get(shape.type.shape, index)
+            no_sizes = {"operandSegmentSizes": ir.DenseI32ArrayAttr.get([0, 0])}
+            wide = op.operands[1] = ir.Operation.create("memref.alloca", [type], [], no_sizes).result
+            for dimension in range(type.shape[0]):
+                value = {"value": ir.IntegerAttr.get(index, dimension)}
+                at = ir.Operation.create("arith.constant", [index], [], value).result
+                size = ir.Operation.create("memref.load", [shape.type.element_type], [shape, at])
+                size = _convert("arith.index_cast", size.result, index)
+                ir.Operation.create("memref.store", [], [size, wide, at])
 
 
 def _widen_narrow_accesses(ops: OpsByName) -> None:

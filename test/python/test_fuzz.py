@@ -1,6 +1,7 @@
 """A quick, seeded share of the search that tools/fuzz.py runs at length."""
 
 import pytest
+from fuzz import tensors
 from fuzz.hourglasses import STAGES
 from fuzz.pass_lists import OPTIONS, with_budget
 from fuzz.programs import STEPS, programs
@@ -17,6 +18,7 @@ def test_random_passes_keep_every_property():
     if violation:
         pytest.fail(str(violation), pytrace=False)
     assert tally.totals["pass lists that changed the program"] > 80
+    assert tally.totals["programs that stock MLIR lowers"] > 40
     assert tally.rewrites["memopt-slice", "sliced"] > 16
     assert tally.rewrites["memopt-schedule", "reordered"] > 4
     assert tally.rewrites["memopt-rematerialize", "recomputed"] > 2
@@ -39,7 +41,7 @@ def test_programs_read_no_uninitialized_memory():
 def test_every_kind_of_step_is_generated():
     seen = set()
     for_random(programs(), lambda program: seen.update(program.features), seed=2, count=500)
-    assert {step.__name__ for step in STEPS | STAGES} <= seen
+    assert {step.__name__ for step in STEPS | STAGES | tensors.STEPS} <= seen
 
 
 class DropFills(Pass):

@@ -45,8 +45,9 @@ def free_statically(program: Program, function: Function) -> bool:
         if value.memref is None:
             continue
         root = memory.root(value)
-        # A caller in the module frees each of its results.
-        if root and root.origin is Origin.HEAP and not (has_callers and root in given):
+        # Two results are one buffer only where upstream's deallocation always leaves them so.
+        may_repeat = not has_callers and root and root.op.kind in (Kind.HEAP, Kind.CALL)
+        if root and root.origin is Origin.HEAP and (may_repeat or root not in given):
             given.add(root)
         elif has_callers or not (root and _is_donated(function, root)):
             borrowed.append(Source(end, index))

@@ -39,6 +39,7 @@ class Buffer:
     roots: frozenset
     layout: Strided | None = None
     writable: bool = True
+    space: str = ""
 
     def __str__(self):
         return self.name
@@ -57,8 +58,8 @@ class Buffer:
 
     @property
     def type(self):
-        layout = f", {self.layout}" if self.layout else ""
-        return f"memref<{''.join(f'{size}x' for size in self.shape)}{self.element}{layout}>"
+        suffix = "".join(f", {part}" for part in (self.layout, self.space) if part)
+        return f"memref<{''.join(f'{size}x' for size in self.shape)}{self.element}{suffix}>"
 
     @property
     def strided(self):

@@ -156,6 +156,8 @@ class Builder:
         return tuple(self.size() for _ in range(rank))
 
     def element(self):
+        if "32-bit index" in self.module.features and self.choices.chance(50):
+            return "index"
         return self.choices.weighted(ELEMENTS)
 
     def extent(self, size):
@@ -205,10 +207,10 @@ class Builder:
 
     # Buffers to write.
 
-    def allocate(self, shape, element):
+    def allocate(self, shape, element, space=""):
         """Uninitialised memory. It joins the pool when it is `written`."""
         name = self.name()
-        buffer = Buffer(name, tuple(shape), element, frozenset([name]))
+        buffer = Buffer(name, tuple(shape), element, frozenset([name]), space=space)
         alignment = self.choices.one_of(self.module.alignments)
         attributes = f" {{alignment = {alignment}}}" if alignment else ""
         if shape and is_static(shape) and self.choices.chance(4):  # As before canonicalization.

@@ -75,6 +75,9 @@ def pass_lists(draw, names):
 def suited_pass_lists(draw, names, features):
     """Random lists, and each pass that the program has a step for."""
     choices = Choices(draw)
+    if "tensors" in features and PIPELINE in names:  # The others take only memrefs.
+        first = f"{PIPELINE}{{{choices.one_of(OPTIONS[PIPELINE])}}}".removesuffix("{}")
+        return [first, f"{PIPELINE}{{max-inlined-ops=0}},{draw(pass_lists(names))}"]
     suited = [name for name, steps in _SUITS.items() if name in names and features & steps]
     lists = [f"{name}{{{choices.one_of(OPTIONS[name])}}}".removesuffix("{}") for name in suited]
     return lists + draw(st.lists(pass_lists(names), min_size=1, max_size=2 if suited else 3))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-from fuzz import cascades, control, elementwise, hourglasses, networks, views
+from fuzz import cascades, control, elementwise, hourglasses, networks, tensors, views
 from fuzz.buffers import Dynamic, typed
 from fuzz.builder import Builder, Module
 from fuzz.choices import Choices
@@ -31,6 +31,7 @@ _MIXES = [
     (elementwise.STEPS | views.STEPS | _times(3, networks.STEPS), 3),
     (cascades.STEPS, 1),
     (STEPS | _times(2, control.STEPS), 3),
+    (tensors.STEPS, 6),
 ]
 _SIZES = [4, 3, 7, 8, 5, 13, 16, 2, 23, 1]
 _ALIGNMENTS = [[None], [64], [None, 64, 16], [None, 256]]
@@ -52,19 +53,32 @@ def programs(draw):
     steps, most = choices.one_of(_MIXES)
     sizes = [choices.one_of(_SIZES) for _ in range(choices.integer(1, 3))]
     if choices.chance(20):
-        sizes[0] = Dynamic(sizes[0])
+        sizes = [Dynamic(s) if i == 0 or choices.chance(50) else s for i, s in enumerate(sizes)]
     deallocs = choices.weighted({"none": 3, "late": 3, "early": 3, "upstream": 1})
     module = Module(choices, steps, sizes, deallocs, choices.one_of(_ALIGNMENTS))
+    if choices.chance(12):
+        module.features.add("32-bit index")
 
     b = Builder(module)
-    control.steps(b, most)
-    results = _results(b)
-    control.close_scope(b)
+    if steps is tensors.STEPS:
+        module.features.add("tensors")
+        module.deallocs, results = "none", tensors.write_body(b, most)
+    else:
+        control.steps(b, most)
+        results = _results(b)
+        control.close_scope(b)
     b.emit(f"return {typed(results)}" if results else "return")
+    lines = [*module.symbols, b.text("@main", results)]
+    if "32-bit index" in module.features:
+        lines = [
+            "module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>} {",
+            *lines,
+            "}",
+        ]
     return Program(
-        text="\n".join([*module.symbols, b.text("@main", results)]) + "\n",
+        text="\n".join(lines) + "\n",
         arguments={i: p.actual for i, p in enumerate(b.parameters) if p.actual},
-        wants_upstream_deallocs=deallocs == "upstream",
+        wants_upstream_deallocs=module.deallocs == "upstream",
         alignment=max(alignment or 0 for alignment in module.alignments),
         features=frozenset(module.features),
     )

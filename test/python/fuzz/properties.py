@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from fuzz.pass_lists import with_budget
 from fuzz.rewriting import rewrite
+from fuzz.stock_lowering import why_not_lowered
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution import Settings, differences, regressions
 
@@ -53,6 +54,7 @@ def check(sandbox, program, pass_lists, tally):
         tally.totals[f"pass lists that {outcome}"] += 1
         fired |= rewrites
     tally.rewrites.update(fired)
+    tally.totals["programs that stock MLIR lowers"] += trial.input_lowers
 
 
 class _Trial:
@@ -99,9 +101,22 @@ class _Trial:
             self._fail("higher peak", f"{self.before.peak} bytes became {after.peak}")
         self._check_report(rewritten, after)
         changed = rewritten.text != self.text
+        if changed and self.input_lowers and (why := self._why_not_lowered(rewritten.text)):
+            self._fail("output does not lower", why)
         if changed and "parallel" in self.program.features:
             self._check_on_threads(rewritten.text)
         return "changed the program" if changed else "changed nothing", rewritten.rewrites
+
+    @cached_property
+    def input_lowers(self):
+        # The PyPI build aborts on a load or store of i1, which would cost the sandbox its process.
+        return not re.search(r"[<x]i1\b", self.text) and not self._why_not_lowered(self.text)
+
+    def _why_not_lowered(self, text):
+        try:
+            return self.sandbox.call(partial(why_not_lowered, text), TIMEOUT)
+        except MemoptError as error:
+            return error.diagnostic.message
 
     def _check_on_threads(self, text):
         """Iterations that were given the same scratch only collide if they run together."""

@@ -33,7 +33,7 @@ def warm_up():
 def rewrite(text, passes, enter):
     """None if a budget cannot be met. An error would cost the sandbox its process."""
     try:
-        module = ir.Module.parse(text, _context())
+        module = ir.Module.parse(text, context())
         enter("rewriting")
         diagnostics = run_pipeline(module, passes, remarks=True) if passes else []
         module.operation.verify()
@@ -54,7 +54,7 @@ def rewrite(text, passes, enter):
 
 
 @cache
-def _context():
-    context = ir.Context()
-    context.enable_multithreading(False)
-    return context
+def context():
+    shared = ir.Context()
+    shared.enable_multithreading(False)
+    return shared

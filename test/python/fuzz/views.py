@@ -79,6 +79,48 @@ def reshape(b):
         b.offer(expand(b, x, dimension, outer, size // outer))
 
 
+def regroup(b):
+    """An op on two dimensions as one, whose result is seen as two again. Both may be dynamic."""
+    x = b.source(rank=2, where=lambda x: not x.layout)
+    flat = collapse(b, x, 0)
+    sizes = [b.value(f"memref.dim {x}, {b.constant(d)} : {x.type}") for d in (0, 1)]
+    result = linalg.pointwise(b, [flat], b.allocate(flat.shape, x.element))
+    shape = b.value("memref.alloca() : memref<2xindex>")
+    for position, size in enumerate(sizes):
+        b.emit(f"memref.store {size}, {shape}[{b.constant(position)}] : memref<2xindex>")
+    if b.choices.chance(50):
+        op = f"memref.reshape {result}({shape}) : ({result.type}, memref<2xindex>) -> {{}}"
+    else:
+        rows, columns = (
+            v if isinstance(s, Dynamic) else s for v, s in zip(sizes, x.shape, strict=True)
+        )
+        layout = f"offset: [0], sizes: [{rows}, {columns}], strides: [{columns}, 1]"
+        op = f"memref.reinterpret_cast {result} to {layout} : {result.type} to {{}}"
+    grid = b.define(replace(result, shape=x.shape), op)
+    b.written(linalg.pointwise(b, [grid], b.target(x.shape, x.element, [grid])))
+
+
+def scratchpad(b):
+    """Temporaries in other memory spaces. A free there does not lower, so most have none."""
+    x, way = b.source(), b.choices.weighted({"never": 3, "through a cast": 1, "directly": 1})
+    made = []
+    for _ in range(b.choices.integer(1, 4)):
+        spent = [old for old in made if not old.overlaps(x)]
+        if spent and b.choices.chance(40):
+            target = b.choices.one_of(spent)
+        else:
+            made.append(target := b.allocate(x.shape, x.element, b.choices.one_of(["2", "2", "6"])))
+            b.disown(target)
+        x = linalg.copy(b, x, target) if b.choices.chance(25) else linalg.pointwise(b, [x], target)
+    b.written(linalg.copy(b, x, b.target(x.shape, x.element)))
+    for old in made if b.module.frees and way != "never" else ():
+        if way == "through a cast":
+            old = b.define(
+                replace(old, space=""), f"memref.memory_space_cast {old} : {old.type} to {{}}"
+            )
+        b.emit(f"memref.dealloc {old} : {old.type}")
+
+
 def permute(b):
     x = b.source(where=lambda x: x.rank > 1)
     order = b.choices.permutation(x.rank)[::-1]
@@ -237,3 +279,4 @@ def shift(b):
 
 STEPS = {window: 6, reshape: 4, permute: 2, cast: 2, reinterpret: 2, flatten: 1, annotate: 1}
 STEPS |= {carve: 1, escape: 1, on_stack: 1, global_buffer: 1, grow: 1, pad: 3, concat: 3, shift: 2}
+STEPS |= {regroup: 3, scratchpad: 3}
