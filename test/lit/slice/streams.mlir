@@ -1,0 +1,223 @@
+// Chains of windows that run a line at a time. Nothing is computed twice.
+
+// RUN: memopt-opt %s --memopt-slice='min-slice-bytes=1 max-work=0' | FileCheck %s
+// RUN: memopt-check %s --memopt-slice='min-slice-bytes=1 max-work=0'
+// RUN: memopt-opt %s --memopt-slice='min-slice-bytes=1 max-work=0 stream=false' | FileCheck %s --check-prefix=WHOLE
+
+!image = memref<37x16xf32>
+!padded = memref<39x16xf32>
+!inside = memref<37x16xf32, strided<[16, 1], offset: 16>>
+!taps = memref<3x1xf32>
+#same = affine_map<(i, j) -> (i, j)>
+
+// The pad is three lines that slide, and the convolution stays a named op.
+// CHECK-LABEL: @pad_and_window
+// CHECK:         %[[LINES:.*]] = memref.alloc() : memref<3x16xf32>
+// CHECK:         scf.for {{.*}} = %c0 to %c39 step %c1
+// CHECK:           linalg.copy
+// CHECK:           linalg.fill
+// CHECK:           scf.if
+// CHECK:             linalg.exp
+// CHECK:           scf.if
+// CHECK:             linalg.conv_2d ins(%[[LINES]],
+// CHECK-NOT:     linalg
+// WHOLE-LABEL: @pad_and_window
+// WHOLE:         memref.alloc() : memref<39x16xf32>
+func.func @pad_and_window(%x: !image, %w: !taps, %out: !image {llvm.noalias}) {
+  %one = arith.constant 1.0 : f32
+  %t = memref.alloc() : !padded
+  linalg.fill ins(%one : f32) outs(%t : !padded)
+  %inside = memref.subview %t[1, 0] [37, 16] [1, 1] : !padded to !inside
+  linalg.exp ins(%x : !image) outs(%inside : !inside)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
+  return
+}
+
+// Each op is written once, however deep the chain is. The sum over lines is its last stage.
+// CHECK-LABEL: @stride_and_global_pool
+// CHECK-COUNT-2: memref.alloc() : memref<3x16xf32>
+// CHECK:         scf.for
+// CHECK:           linalg.exp
+// CHECK:           linalg.conv_2d
+// CHECK:           arith.remui %{{.*}}, %c2
+// CHECK:           linalg.generic
+// CHECK:           linalg.reduce
+// CHECK-NOT:     linalg
+// CHECK:         return
+func.func @stride_and_global_pool(%x: !padded, %w: !taps, %out: memref<16xf32> {llvm.noalias}) {
+  %zero = arith.constant 0.0 : f32
+  %a = memref.alloc() : !padded
+  %b = memref.alloc() : !image
+  %c = memref.alloc() : memref<18x16xf32>
+  linalg.exp ins(%x : !padded) outs(%a : !padded)
+  linalg.fill ins(%zero : f32) outs(%b : !image)
+  linalg.conv_2d ins(%a, %w : !padded, !taps) outs(%b : !image)
+  linalg.fill ins(%zero : f32) outs(%c : memref<18x16xf32>)
+  linalg.generic {
+      indexing_maps = [affine_map<(i, j, k) -> (2 * i + k, j)>, affine_map<(i, j, k) -> (k, 0)>, affine_map<(i, j, k) -> (i, j)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%b, %w : !image, !taps) outs(%c : memref<18x16xf32>) {
+  ^bb0(%in: f32, %weight: f32, %old: f32):
+    %new = math.fma %in, %weight, %old : f32
+    linalg.yield %new : f32
+  }
+  linalg.reduce { arith.addf } ins(%c : memref<18x16xf32>) outs(%out : memref<16xf32>) dimensions = [0]
+  return
+}
+
+// No op needs more than one line of %skip at a time, so it wraps around and nothing is copied.
+// CHECK-LABEL: @skip_connection_is_a_ring
+// CHECK:         %[[RING:.*]] = memref.alloc() : memref<2x16xf32>
+// CHECK:         scf.for
+// CHECK:           arith.remui %{{.*}}, %c32
+// CHECK:           linalg.tanh
+func.func @skip_connection_is_a_ring(%x: !image, %w: !taps, %out: !image {llvm.noalias}) {
+  %one = arith.constant 1.0 : f32
+  %skip = memref.alloc() : !image
+  linalg.tanh ins(%x : !image) outs(%skip : !image)
+  %t = memref.alloc() : !padded
+  linalg.fill ins(%one : f32) outs(%t : !padded)
+  %inside = memref.subview %t[1, 0] [37, 16] [1, 1] : !padded to !inside
+  linalg.exp ins(%skip : !image) outs(%inside : !inside)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
+  linalg.add ins(%skip, %out : !image, !image) outs(%out : !image)
+  return
+}
+
+// The last op must not overwrite a line of %t before the window has passed it.
+// CHECK-LABEL: @written_again_behind_the_window
+// CHECK-NOT:     memref.alloc() : memref<39x16xf32>
+// CHECK:         scf.for
+func.func @written_again_behind_the_window(%x: !padded, %w: !taps, %a: !image {llvm.noalias}, %b: !padded {llvm.noalias}) {
+  %t = memref.alloc() : !padded
+  linalg.exp ins(%x : !padded) outs(%t : !padded)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%a : !image)
+  linalg.tanh ins(%t : !padded) outs(%t : !padded)
+  linalg.copy ins(%t : !padded) outs(%b : !padded)
+  return
+}
+
+!top = memref<1x16xf32, strided<[16, 1]>>
+!third = memref<1x16xf32, strided<[16, 1], offset: 32>>
+
+// The copy that reflects a line runs whole, on the one tick where both lines are there.
+// CHECK-LABEL: @reflected_pad
+// CHECK:         memref.alloc() : memref<3x16xf32>
+// CHECK:         scf.for %[[TICK:[^ ]*]] =
+// CHECK:           linalg.exp
+// CHECK:           arith.cmpi eq, %[[TICK]], %c2
+// CHECK:           linalg.abs
+// CHECK:           linalg.conv_2d
+func.func @reflected_pad(%x: !image, %w: !taps, %out: !image {llvm.noalias}) {
+  %one = arith.constant 1.0 : f32
+  %t = memref.alloc() : !padded
+  linalg.fill ins(%one : f32) outs(%t : !padded)
+  %inside = memref.subview %t[1, 0] [37, 16] [1, 1] : !padded to !inside
+  linalg.exp ins(%x : !image) outs(%inside : !inside)
+  %top = memref.subview %t[0, 0] [1, 16] [1, 1] : !padded to !top
+  %third = memref.subview %t[2, 0] [1, 16] [1, 1] : !padded to !third
+  linalg.abs ins(%third : !third) outs(%top : !top)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
+  return
+}
+
+!large = memref<74x16xf32>
+
+// Line `i` loads from lines `i / 2` and `i / 2 + 1`.
+// CHECK-LABEL: @upsampling_loads
+// CHECK:         memref.alloc() : memref<{{[23]}}x16xf32>
+// CHECK:         scf.for
+func.func @upsampling_loads(%x: !image, %out: !large {llvm.noalias}) {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c36 = arith.constant 36 : index
+  %t = memref.alloc() : !image
+  linalg.exp ins(%x : !image) outs(%t : !image)
+  linalg.generic {indexing_maps = [#same], iterator_types = ["parallel", "parallel"]} outs(%out : !large) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %above = arith.divui %i, %c2 : index
+    %next = arith.addi %above, %c1 : index
+    %below = arith.minsi %next, %c36 : index
+    %a = memref.load %t[%above, %j] : !image
+    %b = memref.load %t[%below, %j] : !image
+    %difference = arith.subf %a, %b : f32
+    linalg.yield %difference : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @loads_from_any_line
+// CHECK:         memref.alloc() : memref<37x16xf32>
+func.func @loads_from_any_line(%x: !image, %out: !large {llvm.noalias}) {
+  %c11 = arith.constant 11 : index
+  %c16 = arith.constant 16 : index
+  %c37 = arith.constant 37 : index
+  %t = memref.alloc() : !image
+  linalg.exp ins(%x : !image) outs(%t : !image)
+  linalg.generic {indexing_maps = [#same], iterator_types = ["parallel", "parallel"]} outs(%out : !large) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %far = arith.muli %i, %c11 : index
+    %line = arith.remui %far, %c37 : index
+    %column = arith.remui %far, %c16 : index
+    %a = memref.load %t[%line, %column] : !image
+    linalg.yield %a : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @output_trails_a_donated_input
+// CHECK-NOT:     memref.alloc() : memref<37x16xf32>
+// CHECK:         return %{{arg0|reinterpret_cast|cast|subview}}
+func.func @output_trails_a_donated_input(%x: !image {memopt.donate}, %w: !taps) -> !image {
+  %zero = arith.constant 0.0 : f32
+  %t = memref.alloc() : !padded
+  linalg.fill ins(%zero : f32) outs(%t : !padded)
+  %inside = memref.subview %t[1, 0] [37, 16] [1, 1] : !padded to !inside
+  linalg.exp ins(%x : !image) outs(%inside : !inside)
+  %y = memref.alloc() : !image
+  linalg.fill ins(%zero : f32) outs(%y : !image)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%y : !image)
+  return %y : !image
+}
+
+// Line `i` of %y is set before line `i` of %x is read for the last time.
+// CHECK-LABEL: @output_would_overtake_its_input
+// CHECK:         memref.alloc() : memref<37x16xf32>
+func.func @output_would_overtake_its_input(%x: !image {memopt.donate}, %w: !taps) -> !image {
+  %zero = arith.constant 0.0 : f32
+  %t = memref.alloc() : !padded
+  linalg.fill ins(%zero : f32) outs(%t : !padded)
+  %inside = memref.subview %t[1, 0] [37, 16] [1, 1] : !padded to !inside
+  linalg.exp ins(%x : !image) outs(%inside : !inside)
+  %y = memref.alloc() : !image
+  linalg.fill ins(%zero : f32) outs(%y : !image)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%y : !image)
+  linalg.add ins(%x, %y : !image, !image) outs(%y : !image)
+  return %y : !image
+}
+
+// The first line of the result needs the sum of all lines of %t.
+// CHECK-LABEL: @all_lines_are_needed_first
+// CHECK-NOT:     memref.alloc() : memref<3x16xf32>
+// CHECK:         return
+func.func @all_lines_are_needed_first(%x: !padded, %w: !taps, %sum: memref<f32> {llvm.noalias}, %out: !image {llvm.noalias}) {
+  %t = memref.alloc() : !padded
+  linalg.exp ins(%x : !padded) outs(%t : !padded)
+  linalg.reduce { arith.addf } ins(%t : !padded) outs(%sum : memref<f32>) dimensions = [0, 1]
+  linalg.broadcast ins(%sum : memref<f32>) outs(%out : !image) dimensions = [0, 1]
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
+  return
+}
+
+// CHECK-LABEL: @output_may_overlap_the_input
+// CHECK:         memref.alloc() : memref<39x16xf32>
+// CHECK-NOT:     scf.for
+func.func @output_may_overlap_the_input(%x: !padded, %w: !taps, %out: !image) {
+  %t = memref.alloc() : !padded
+  linalg.exp ins(%x : !padded) outs(%t : !padded)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
+  return
+}
