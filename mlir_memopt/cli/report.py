@@ -12,14 +12,16 @@ from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.output import open_output
 from mlir_memopt.cli.parsing import load_ir, parse_module
 from mlir_memopt.cli.pipelines import MODULE
+from mlir_memopt.cli.progress import show_progress
 from mlir_memopt.cli.report_arguments import make_parser
 from mlir_memopt.cli.source import read_source
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.pipeline.runner import Runner
 from mlir_memopt.pipeline.spelling import did_you_mean
-from mlir_memopt.pipeline.steps import Step, resolve
+from mlir_memopt.pipeline.steps import PythonStep, Step, resolve
 from mlir_memopt.pipeline.text import parse_flag
 from mlir_memopt.report.building import build_report
+from mlir_memopt.report.choices import Choice
 from mlir_memopt.report.exports import as_lifetimes, as_trace, placed_buffers, spaces_of
 from mlir_memopt.report.figures import Functions
 from mlir_memopt.report.gates import growth, over_limit
@@ -28,7 +30,7 @@ from mlir_memopt.report.json_format import write_json
 from mlir_memopt.report.places import Places
 from mlir_memopt.report.reasons import with_reasons
 from mlir_memopt.report.reports import FunctionReport, Report
-from mlir_memopt.report.tables import Section, sections_of
+from mlir_memopt.report.tables import Section, describe_choices, sections_of
 
 OPTIMIZER = "memopt-pipeline"
 
@@ -51,6 +53,9 @@ def _report() -> int:
     )
 
     report = _analyze(module, arguments)
+    choices = (
+        _trade_off(module, steps or _optimizer(""), source.name) if arguments.trade_off else []
+    )
     before: Functions = ()
     if steps:
         remarks = _optimize(module, steps)
@@ -60,12 +65,18 @@ def _report() -> int:
     places = Places([*before, *report.functions], arguments.group_by, arguments.library)
     most = arguments.top or None
     # Everything is worked out before anything is written, so that a failure leaves no mixed set.
-    files = _exports(report, before, places, arguments, source.name)
+    files = _exports(report, before, places, arguments)
+    if arguments.html is not None:
+        from mlir_memopt.report.page import as_page
+
+        page = as_page(report.functions, before, places, source.name, choices)
+        files.append((arguments.html, page))
     grown = growth(report.functions, baseline.functions, places, most) if baseline else []
     if arguments.json:
-        files.append((arguments.output, write_json(report.functions, before)))
+        files.append((arguments.output, write_json(report.functions, before, choices)))
     elif arguments.output != "-" or "-" not in dict(files):
         sections = sections_of(report.functions, before, places, most) + grown
+        sections += [describe_choices(choices)] if choices else []
         files.append((arguments.output, _draw(sections, arguments.output == "-")))
         grown = []
     if len(dict(files)) < len(files):
@@ -104,6 +115,16 @@ def _optimize(module: Handle, steps: Sequence[Step]) -> list[Diagnostic]:
     return remarks
 
 
+def _trade_off(module: Handle, steps: Sequence[Step], subject: str) -> list[Choice]:
+    from mlir_memopt.report.trade_off import trade_off  # Imports every pass.
+    from mlir_memopt.transforms.optimize.optimize import Optimize
+
+    (step,) = steps
+    assert isinstance(step, PythonStep) and isinstance(step.pass_, Optimize)
+    with show_progress(subject) as update:
+        return trade_off(module, step.pass_, update)
+
+
 def _read_baseline(name: str) -> Report:
     try:
         return Report.from_json(Path(name).read_text("utf-8-sig"))
@@ -128,13 +149,9 @@ def _analyze(module: Handle, arguments: Namespace, is_optimized: bool = False) -
 
 
 def _exports(
-    report: Report, before: Functions, places: Places, arguments: Namespace, title: str
+    report: Report, before: Functions, places: Places, arguments: Namespace
 ) -> list[tuple[str, str]]:
     files = []
-    if arguments.html is not None:
-        from mlir_memopt.report.page import as_page
-
-        files.append((arguments.html, as_page(report.functions, before, places, title)))
     if arguments.trace is not None:
         files.append((arguments.trace, as_trace(report.functions, before, places)))
     if arguments.csv is not None:

@@ -24,6 +24,11 @@ def make_parser() -> ArgumentParser:
         metavar="OPTIONS",
         help="show before and after --memopt-pipeline; --optimize=arena=global gives it options",
     )
+    parser.add_argument(
+        "--trade-off",
+        action="store_true",
+        help="list the peaks that budgets reach, each with an estimate of the time that it adds",
+    )
     parser.add_function_argument("report only this function; may be repeated")
 
     shapes = parser.add_argument_group("dynamic sizes, which are formulas unless given")
@@ -74,7 +79,7 @@ def make_parser() -> ArgumentParser:
         "--max-peak",
         type=_bytes,
         metavar="SIZE",
-        help="fail if a peak is above this, as in 8MiB, or is unknown",
+        help="fail if a peak is above this, as in 8MiB, or has no bound",
     )
     gates.add_argument("--baseline", metavar="FILE", help="show what grew since this JSON report")
     return parser

@@ -1,8 +1,10 @@
 """Estimates run time from arithmetic and memory traffic. The unit is one multiply-add."""
 
 from mlir_memopt.analysis.indexed import IndexedOp, Operand
+from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.model.sizes import estimate, product
 from mlir_memopt.model.target import HOST, Target
+from mlir_memopt.model.types import MemRef
 
 
 def op_time(op: IndexedOp, target: Target = HOST) -> int:
@@ -19,8 +21,12 @@ def sliced_time(op: IndexedOp, loop: int, slices: int, target: Target = HOST) ->
 
 
 def _traffic(operand: Operand) -> int:
-    elements = product(size for size, stride in operand.indexing.layout.axes if stride != 0)
-    return estimate(elements) * (operand.buffer.type.element.bytes or 0) if operand.use else 0
+    return touched_bytes(operand.indexing.layout, operand.buffer.type) if operand.use else 0
+
+
+def touched_bytes(layout: StridedLayout, memref: MemRef) -> int:
+    elements = product(size for size, stride in layout.axes if stride != 0)
+    return estimate(elements) * (memref.element.bytes or 0)
 
 
 def copy_time(bytes: int, target: Target = HOST) -> int:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from mlir_memopt.model.sizes import NOMINAL_EXTENT
 from mlir_memopt.units import format_bytes
 
-_Terms = Counter[tuple[str, ...]]
+Terms = Counter[tuple[str, ...]]
+"""The factor of each product of names."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ DEPENDS_ON_ARGUMENTS = "it depends on the arguments"
 
 def add_up(amounts: Iterable[Amount]) -> Amount:
     """The sum. It is unknown if a part is, or is the `max(...)` of several formulas."""
-    number, terms = 0, _Terms()
+    number, terms = 0, Terms()
     for amount in amounts:
         if amount.value is not None:
             number += amount.value
@@ -57,14 +58,23 @@ def rank(amount: Amount) -> float:
     """A number to sort by. An unknown amount sorts as the largest."""
     if amount.value is not None:
         return amount.value
-    if amount.formula is None or amount.formula.startswith("max("):
+    if amount.formula is None:
         return float("inf")
-    terms = _read(amount.formula).items()
-    return float(sum(factor * NOMINAL_EXTENT ** len(names) for names, factor in terms))
+    candidates = candidates_of(amount.formula)
+    return float(max(sum(rank_of_term(*term) for term in each.items()) for each in candidates))
 
 
-def _read(formula: str) -> _Terms:
-    terms = _Terms()
+def rank_of_term(names: tuple[str, ...], factor: int) -> int:
+    return factor * int(NOMINAL_EXTENT ** len(names))
+
+
+def candidates_of(formula: str) -> list[Terms]:
+    """The sums of which a formula is the largest."""
+    return [_read(each) for each in formula.removeprefix("max(").removesuffix(")").split(", ")]
+
+
+def _read(formula: str) -> Terms:
+    terms = Terms()
     for term in formula.replace("- ", "+ -").split(" + "):
         first, *names = term.split(" * ")
         if first.startswith("arg"):

@@ -108,6 +108,7 @@ class _FunctionBuilder:
             constants=self._amount(usage.globals.constant_bytes),
             globals=self._amount(usage.globals.mutable_bytes),
             needs_shapes=peak.value is None and (is_known or self._would_shapes_help()),
+            peak_bound=usage.highest(usage.peak),
         )
 
     def _would_shapes_help(self) -> bool:

@@ -115,6 +115,8 @@ class FunctionFigures:
     """The mutable globals, arenas aside."""
     needs_shapes: bool = False
     """Whether the peak is not a number, and giving the arguments' shapes would make it one."""
+    peak_bound: int | None = None
+    """The highest that the peak can be, for arguments within their `memopt.max_shape`."""
 
     def all_locations(self) -> Iterator[Location]:
         yield from filter(None, (self.location, self.peak_location, self.registers_location))

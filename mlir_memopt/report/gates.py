@@ -1,13 +1,15 @@
 """Checks for continuous integration: a limit on the peak, and growth since a baseline."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from mlir_memopt.diagnostics import Diagnostic, Location
 from mlir_memopt.report.amounts import ZERO, Amount, rank
 from mlir_memopt.report.figures import FunctionFigures, Functions
 from mlir_memopt.report.places import Places
 from mlir_memopt.report.rows import Row, compare_rows, rows_of
-from mlir_memopt.report.summary import heading
+from mlir_memopt.report.speller import Speller
+from mlir_memopt.report.summary import Summary
 from mlir_memopt.report.tables import Column, Section, Table, cut, excerpt, pair_up
 from mlir_memopt.units import format_bytes
 
@@ -17,14 +19,17 @@ _CULPRITS = 5
 def over_limit(
     functions: Iterable[FunctionFigures], limit: int, places: Places
 ) -> Iterator[Diagnostic]:
-    """An error for each function whose peak is above `limit`, or is not a number."""
+    """An error for each function whose peak is above `limit`, or has no bound."""
     for function in functions:
         peak, name = function.peak, f"the peak of @{function.name}"
-        if peak.value is None:
+        highest = function.peak_bound if peak.value is None else peak.value
+        if highest is None:
             message = f"{name} is {peak}, and cannot be held to a limit: {peak.reason}"
-        elif peak.value > limit:
-            excess = f"{format_bytes(peak.value - limit)} over the limit of {format_bytes(limit)}"
-            message = f"{name} is {peak}, {excess}"
+        elif highest > limit:
+            excess = f"{format_bytes(highest - limit)} over the limit of {format_bytes(limit)}"
+            message = (
+                f"{name} is {'up to ' * (peak.value is None)}{format_bytes(highest)}, {excess}"
+            )
         else:
             continue
         notes = [*_culprits(function, places)]
@@ -47,8 +52,10 @@ def growth(
     """What has grown, by place."""
     sections = []
     for function, old in pair_up(functions, baseline):
+        spell = Speller()
+        heading = Summary(function, old, spell).heading()
         if old is None:
-            sections.append(Section(f"New since the baseline, {heading(function, None)}", [], []))
+            sections.append(Section(f"New since the baseline, {heading}", spell.legend(), []))
             continue
         pairs = compare_rows(old, function, places)
         # Under a peak that has not risen, a larger share of it is only a shift between rows.
@@ -60,7 +67,7 @@ def growth(
         rows = [
             [
                 now.place.label,
-                *map(_difference, _figures(then), _figures(now)),
+                *map(partial(_difference, spell), _figures(then), _figures(now)),
                 excerpt(now.place, places),
             ]
             for then, now in grown
@@ -72,8 +79,7 @@ def growth(
             Column("Source", "source"),
         ]
         tables = [cut(Table("Grown", columns, rows), most)] if rows else []
-        title = f"Since the baseline, {heading(function, old)}"
-        sections.append(Section(title, [], tables))
+        sections.append(Section(f"Since the baseline, {heading}", spell.legend(), tables))
     return sections[:most] or [Section("Nothing has grown since the baseline.", [], [])]
 
 
@@ -86,9 +92,9 @@ def _growths(old: Row, new: Row) -> list[float]:
     return [0 if then == now else now - then for then, now in ranks]
 
 
-def _difference(old: Amount, new: Amount) -> str:
+def _difference(spell: Speller, old: Amount, new: Amount) -> str:
     if old == new:
         return ""
     if old.value is None or new.value is None:
-        return f"{old} -> {new}"
+        return f"{spell(old)} -> {spell(new)}"
     return f"{'+' * (new.value > old.value)}{format_bytes(new.value - old.value)}"

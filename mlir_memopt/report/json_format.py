@@ -1,10 +1,12 @@
 """Version 1 of the JSON format. Keys may be added to it; none may go or change its meaning."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from mlir_memopt.diagnostics import Frame, Location, MemoptError
 from mlir_memopt.report.amounts import Amount, rank
+from mlir_memopt.report.choices import Choice
 from mlir_memopt.report.figures import (
     NOT_RECORDED,
     Blocker,
@@ -22,11 +24,16 @@ _Object: TypeAlias = dict[str, Any]
 _Function = TypeVar("_Function", bound=FunctionFigures)
 
 
-def write_json(functions: Functions, before: Functions = ()) -> str:
+def write_json(functions: Functions, before: Functions = (), choices: Sequence[Choice] = ()) -> str:
     """`before` is the same module before it was optimized."""
     document: _Object = {"version": VERSION, "functions": [*map(_function, functions)]}
     if before:
         document["functionsBefore"] = [*map(_function, before)]
+    if choices:
+        document["tradeOff"] = [
+            {"budget": budget, "peakRequestedBytes": peak, "addedTime": round(added_time, 4)}
+            for budget, peak, added_time in choices
+        ]
     document["frames"] = {
         location.text: [[each.file, each.line, each.column, each.name] for each in location.frames]
         for function in (*functions, *before)
@@ -84,6 +91,7 @@ def _function(function: FunctionFigures) -> _Object:
         **_amount("constant", function.constants),
         **_amount("global", function.globals),
         "peakNeedsShapes": function.needs_shapes,
+        "peakBoundBytes": function.peak_bound,
         "registers": function.registers,
         "registersLocation": function.registers_location and function.registers_location.text,
         "spaces": [*map(_space, function.spaces)],
@@ -184,6 +192,7 @@ class _JsonReader:
             constants=_read_added_amount(fields, "constant"),
             globals=_read_added_amount(fields, "global"),
             needs_shapes=fields.get("peakNeedsShapes", False),
+            peak_bound=fields.get("peakBoundBytes", fields["peakBytes"]),
             registers=fields["registers"],
             registers_location=self._locations.get(fields["registersLocation"]),
             spaces=tuple(map(self._space, fields["spaces"])),

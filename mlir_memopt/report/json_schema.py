@@ -36,7 +36,7 @@ _FUNCTION = {
     **_amounts("peak", "peakRequested", "allocated", "stack", "workgroup"),
     **_amounts("lastUsePeak", "argument", "constant", "global"),
     **_amounts("allocations", unit=""),
-    **dict.fromkeys(("peakPosition", "registers"), _NUMBER_OR_NULL),
+    **dict.fromkeys(("peakPosition", "peakBoundBytes", "registers"), _NUMBER_OR_NULL),
     **dict.fromkeys(("peakLocation", "registersLocation"), _TEXT_OR_NULL),
     "peakCaveats": [str],
     "spaces": [{"space": str, **_amounts("peak", "allocated", "stack")}],

@@ -4,7 +4,8 @@ Every figure that the terminal prints too is passed as text, so that the two can
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from html import escape
 from importlib.resources import files
 from math import isinf
@@ -12,24 +13,45 @@ from string import Template
 from typing import Any, TypeAlias
 
 from mlir_memopt.report.amounts import ZERO, Amount, rank
+from mlir_memopt.report.choices import COLUMNS, TITLE, Choice, rows_of_choices
 from mlir_memopt.report.figures import BufferReport, FunctionFigures, Functions
 from mlir_memopt.report.matching import matching_positions
 from mlir_memopt.report.places import Places
 from mlir_memopt.report.pools import Pool, heap_of, workgroup_of
 from mlir_memopt.report.rows import Row, rows_of, rows_that_create
-from mlir_memopt.report.summary import advice_on_shapes, facts, page_heading
+from mlir_memopt.report.speller import Speller
+from mlir_memopt.report.summary import Summary, advice_on_shapes
 from mlir_memopt.report.tables import contents_of, excerpt, pair_up
 
 _Object: TypeAlias = dict[str, Any]
 
-_SCRIPTS = ("dom.js", "axes.js", "chart.js", "layout.js", "plots.js", "tables.js", "page.js")
+_SCRIPTS = (
+    "dom.js",
+    "axes.js",
+    "plot.js",
+    "chart.js",
+    "layout.js",
+    "panels.js",
+    "tables.js",
+    "trade_off.js",
+    "page.js",
+)
 _ABOVE_ALL = 1e300  # JSON has no infinity.
 
 
-def as_page(functions: Functions, before: Functions, places: Places, title: str) -> str:
+def as_page(
+    functions: Functions, before: Functions, places: Places, title: str, choices: Sequence[Choice]
+) -> str:
     pages = [_function(now, then, places) for now, then in pair_up(functions, before)]
+    trade_off = {
+        "title": TITLE,
+        "columns": COLUMNS,
+        "rows": rows_of_choices(choices),
+        "points": choices,
+    }
     # No name in the data can then end the script element that holds it.
-    data = json.dumps(pages, separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps({"functions": pages, "tradeOff": trade_off}, separators=(",", ":"))
+    data = data.replace("<", "\\u003c")
     script = "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(
         title=escape(title), style=_asset("page.css"), data=data, script=script
@@ -50,27 +72,31 @@ def _function(function: FunctionFigures, before: FunctionFigures | None, places:
         columns = ["At peak", "Created", "Used", *["Registers"] * (function.registers is not None)]
         rows = [(row,) for row in rows_of(function, places)]
     numbers = {row[0].place.label: number for number, row in enumerate(rows)}
-    blockers = [f"the unknown op '{each.op}' blocks {each.blocked}" for each in function.blockers]
-    return {
+    spell = Speller()
+    summary = Summary(function, before, spell)
+    heading, facts = summary.page_heading(), [*summary.facts(places)]
+    facts += [f"the unknown op '{b.op}' blocks {spell(b.blocked)}" for b in function.blockers]
+    data = {
         "name": function.name,
-        "heading": page_heading(function, before),
-        "facts": [*facts(function, before, places), *blockers],
+        "heading": heading,
         "placeTitle": places.title.capitalize(),
         "columns": columns,
-        "rows": [_row(row, len(columns), places) for row in rows],
-        "stages": [_stage(name, stage, places, numbers) for name, stage in stages.items()],
+        "rows": [_row(row, len(columns), places, spell) for row in rows],
+        "stages": [_stage(name, stage, places, spell, numbers) for name, stage in stages.items()],
         "matches": matching_positions(before, function) if before else None,
-        "pools": list(_pools(list(stages.values()))),
+        "pools": list(_pools(list(stages.values()), spell)),
     }
+    return data | {"facts": spell.legend() + facts}
 
 
-def _row(stages: tuple[Row, ...], width: int, places: Places) -> _Object:
+def _row(stages: tuple[Row, ...], width: int, places: Places, spell: Speller) -> _Object:
+    cell = partial(_cell, spell=spell)
     match stages:
         case was, now:
-            cells = [*map(_cell, (was.at_peak, now.at_peak, was.created, now.created))]
+            cells = [*map(cell, (was.at_peak, now.at_peak, was.created, now.created))]
         case row, *_:
             registers = [row.registers or 0, "" if row.registers is None else str(row.registers)]
-            cells = [*map(_cell, (row.at_peak, row.created, row.used)), registers]
+            cells = [*map(cell, (row.at_peak, row.created, row.used)), registers]
     place = stages[0].place
     return {
         "label": place.label,
@@ -81,30 +107,32 @@ def _row(stages: tuple[Row, ...], width: int, places: Places) -> _Object:
     }
 
 
-def _cell(amount: Amount) -> list[Any]:
+def _cell(amount: Amount, spell: Speller) -> list[Any]:
     """What to sort by, and what to show."""
     order = rank(amount)
-    return [_ABOVE_ALL if isinf(order) else order, str(amount) if amount != ZERO else ""]
+    return [_ABOVE_ALL if isinf(order) else order, spell(amount) if amount != ZERO else ""]
 
 
-def _stage(name: str, function: FunctionFigures, places: Places, rows: dict[str, int]) -> _Object:
+def _stage(
+    name: str, function: FunctionFigures, places: Places, spell: Speller, rows: dict[str, int]
+) -> _Object:
     return {
         "name": name,
         "opCount": function.op_count,
         "buffers": [
-            _buffer(buffer, places)
+            _buffer(buffer, places, spell)
             | {"row": rows.get(places.of(buffer.location, function.name).label)}
             for buffer in function.buffers
         ],
     }
 
 
-def _buffer(buffer: BufferReport, places: Places) -> _Object:
+def _buffer(buffer: BufferReport, places: Places, spell: Speller) -> _Object:
     place = places.line_of(buffer.location)
     fields = {
         "kind": buffer.kind,
         "bytes": buffer.total.value,
-        "size": str(buffer.total),
+        "size": spell(buffer.total),
         "count": buffer.count.value,
         "type": buffer.type,
         "first": buffer.first,
@@ -120,19 +148,19 @@ def _buffer(buffer: BufferReport, places: Places) -> _Object:
     return fields
 
 
-def _pools(stages: list[FunctionFigures]) -> Iterator[_Object]:
+def _pools(stages: list[FunctionFigures], spell: Speller) -> Iterator[_Object]:
     """A GPU kernel has no heap, and host code mostly has no workgroup memory."""
     has_workgroup = any(stage.workgroup != ZERO for stage in stages)
     if not has_workgroup or any(stage.peak != ZERO for stage in stages):
-        sides = [_side(heap_of(stage), stage) for stage in stages]
+        sides = [_side(heap_of(stage), stage, spell) for stage in stages]
         sides[0]["marks"] = _marks(stages)
         yield {"kind": "heap", "sides": sides}
     if has_workgroup:
-        sides = [_side(workgroup_of(stage), stage) for stage in stages]
+        sides = [_side(workgroup_of(stage), stage, spell) for stage in stages]
         yield {"kind": "workgroup", "sides": sides}
 
 
-def _side(pool: Pool, function: FunctionFigures) -> _Object:
+def _side(pool: Pool, function: FunctionFigures, spell: Speller) -> _Object:
     shares = sorted(pool.at_peak, key=lambda share: -rank(share[1]))
     advice = advice_on_shapes(function) if pool.peak is function.peak else ""
     return {
@@ -142,7 +170,7 @@ def _side(pool: Pool, function: FunctionFigures) -> _Object:
         "held": pool.held,
         "inUse": pool.in_use,
         "buffers": pool.buffers,
-        "atPeak": [[i, str(share), contents_of(function.buffers[i])] for i, share in shares],
+        "atPeak": [[i, spell(share), contents_of(function.buffers[i])] for i, share in shares],
         "marks": [],
     }
 

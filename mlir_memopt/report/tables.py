@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mlir_memopt.report.amounts import ZERO, Amount, rank
+from mlir_memopt.report.choices import COLUMNS, TITLE, Choice, rows_of_choices
 from mlir_memopt.report.figures import BufferReport, FunctionFigures, Functions
 from mlir_memopt.report.places import Place, Places
 from mlir_memopt.report.rows import live_at_peak, rows_of, rows_that_create
-from mlir_memopt.report.summary import facts, heading
+from mlir_memopt.report.speller import Speller
+from mlir_memopt.report.summary import Summary
 
 DEFAULT_ROWS = 12
 _LONGEST_EXCERPT = 120
@@ -59,14 +61,22 @@ def pair_up(
 def describe(
     function: FunctionFigures, before: FunctionFigures | None, places: Places, most: int | None
 ) -> Section:
+    spell = Speller()
+    summary = Summary(function, before, spell)
+    heading, facts = summary.heading(), [*summary.facts(places)]
     tables = [
-        _compare_places(function, before, places) if before else _by_place(function, places),
-        _at_peak(function, places, " after optimizing" * bool(before)),
-        _by_space(function),
-        _blockers(function, places),
+        _compare(function, before, places, spell) if before else _by_place(function, places, spell),
+        _at_peak(function, places, spell, " after optimizing" * bool(before)),
+        _by_space(function, spell),
+        _blockers(function, places, spell),
     ]
     shown = [cut(table, most) for table in tables if table.rows]
-    return Section(heading(function, before), list(facts(function, before, places)), shown)
+    return Section(heading, spell.legend() + facts, shown)
+
+
+def describe_choices(choices: Sequence[Choice]) -> Section:
+    columns = [Column(COLUMNS[0]), *(Column(title, "figure") for title in COLUMNS[1:])]
+    return Section(TITLE, [], [Table("", columns, rows_of_choices(choices))])
 
 
 def cut(table: Table, most: int | None) -> Table:
@@ -85,13 +95,13 @@ def excerpt(place: Place, places: Places) -> str:
     return ((place.frame and places.sources.line(place.frame)) or "")[:_LONGEST_EXCERPT]
 
 
-def _by_place(function: FunctionFigures, places: Places) -> Table:
+def _by_place(function: FunctionFigures, places: Places, spell: Speller) -> Table:
     rows = [
         [
             row.place.label,
-            *_cells([row.at_peak]),
+            *_cells(spell, [row.at_peak]),
             _share(row.at_peak, function.peak),
-            *_cells([row.created, row.used]),
+            *_cells(spell, [row.created, row.used]),
             "" if row.registers is None else str(row.registers),
             excerpt(row.place, places),
         ]
@@ -101,11 +111,13 @@ def _by_place(function: FunctionFigures, places: Places) -> Table:
     return Table(f"By {places.title}", columns, rows)
 
 
-def _compare_places(function: FunctionFigures, before: FunctionFigures, places: Places) -> Table:
+def _compare(
+    function: FunctionFigures, before: FunctionFigures, places: Places, spell: Speller
+) -> Table:
     rows = [
         [
             was.place.label,
-            *_cells([was.at_peak, now.at_peak, was.created, now.created]),
+            *_cells(spell, [was.at_peak, now.at_peak, was.created, now.created]),
             excerpt(was.place, places),
         ]
         for was, now in rows_that_create(before, function, places)
@@ -114,10 +126,10 @@ def _compare_places(function: FunctionFigures, before: FunctionFigures, places: 
     return Table(f"By {places.title}, before and after", columns, rows)
 
 
-def _at_peak(function: FunctionFigures, places: Places, when: str) -> Table:
+def _at_peak(function: FunctionFigures, places: Places, spell: Speller, when: str) -> Table:
     rows = [
         [
-            str(buffer.at_peak),
+            spell(buffer.at_peak),
             contents_of(buffer),
             "" if buffer.is_arena else places.line_of(buffer.location).label,
             buffer.reasons[-1] if buffer.reasons else "",
@@ -141,9 +153,9 @@ def contents_of(buffer: BufferReport) -> str:
     return buffer.type + ", from several iterations" * is_repeated
 
 
-def _by_space(function: FunctionFigures) -> Table:
+def _by_space(function: FunctionFigures, spell: Speller) -> Table:
     rows = [
-        [each.space or "default", *_cells([each.peak, each.allocated, each.stack])]
+        [each.space or "default", *_cells(spell, [each.peak, each.allocated, each.stack])]
         for each in function.spaces
     ]
     columns = [
@@ -153,9 +165,9 @@ def _by_space(function: FunctionFigures) -> Table:
     return Table("By memory space", columns, rows * any(row[0] != "default" for row in rows))
 
 
-def _blockers(function: FunctionFigures, places: Places) -> Table:
+def _blockers(function: FunctionFigures, places: Places, spell: Speller) -> Table:
     rows = [
-        [each.op, str(each.blocked), str(each.buffers), places.line_of(each.location).label]
+        [each.op, spell(each.blocked), str(each.buffers), places.line_of(each.location).label]
         for each in function.blockers
     ]
     columns = [
@@ -172,8 +184,8 @@ def _columns(places: Places, figures: Sequence[str]) -> list[Column]:
     return [first, *(Column(title, "figure") for title in figures), Column("Source", "source")]
 
 
-def _cells(amounts: Sequence[Amount]) -> list[str]:
-    return ["-" if amount == ZERO else str(amount) for amount in amounts]
+def _cells(spell: Speller, amounts: Sequence[Amount]) -> list[str]:
+    return ["-" if amount == ZERO else spell(amount) for amount in amounts]
 
 
 def _share(part: Amount, whole: Amount) -> str:

@@ -41,7 +41,8 @@ def draw(sections: Iterable[Section], for_terminal: bool) -> str:
             console.print(_text(f"  {fact}"))
         for table in section.tables:
             console.print()
-            console.print(_text(f"  {table.title}", "bold"))
+            if table.title:
+                console.print(_text(f"  {table.title}", "bold"))
             console.print(Padding(_grid(table, console), (0, 0, 0, 2), expand=False))
             if table.omitted:
                 console.print(_text(f"  and {table.omitted} more", "dim"))

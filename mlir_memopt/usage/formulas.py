@@ -76,7 +76,17 @@ class Limits:
         self._extremes: dict[tuple[Symbol, bool], Size] = {}
 
     def highest(self, size: Size) -> Size:
-        return size if isinstance(size, int) else self._extreme(size, is_upper=True)
+        """In the function's arguments, where possible."""
+        if isinstance(size, int):
+            return size
+        # Taken whole, `64 * ceildiv(n, 64)` is at most `n + 63`; by symbol it would be `64 * n`.
+        proved = self._memory.ranges.highest(size, keeps=self._is_argument)
+        is_usable = proved is not None and is_manageable(proved)
+        return proved if proved is not None and is_usable else self._extreme(size, is_upper=True)
+
+    def _is_argument(self, symbol: Symbol) -> bool:
+        values, entry = self._memory.snapshot.values, self._memory.function.entry
+        return symbol.value_id >= 0 and values[symbol.value_id].block is entry
 
     def lowest(self, size: Size) -> Size:
         return self._extreme(size, is_upper=False)

@@ -148,6 +148,12 @@ class FunctionUsage:
                 used.append(self._shared.globals.single(declaration, item.bytes))
         return self._shared.globals.union(used)
 
+    def highest(self, figure: Figure) -> int | None:
+        """The most that a figure can be, if the arguments' bounds or its own form limit it."""
+        highs = [self._memory.ranges.highest(size) for size in figure.candidates]
+        numbers = [high for high in highs if isinstance(high, int)]
+        return max(numbers) if numbers == highs else None
+
     def has_numeric_peak_with(self, values: Mapping[Symbol, int]) -> bool:
         """Whether the peak becomes a number if the symbols that are still open get these values."""
         account = self._shared.accounts.of(self.function, {**values, **self._given})

@@ -72,10 +72,10 @@ function multiples(low, high, step) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }
 
-function opTicks(axis, most) {
+function roundNumbers(axis, most) {
   const decade = 10 ** Math.max(0, Math.floor(Math.log10(axis.span / most)));
   const step = decade * [1, 2, 5, 10].find((factor) => axis.span / (factor * decade) <= most);
-  return multiples(...axis.range, step).map((value) => ({ value, label: `${value || "op 0"}` }));
+  return multiples(...axis.range, step);
 }
 
 /**

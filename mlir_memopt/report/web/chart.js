@@ -1,8 +1,5 @@
-// A chart of bytes against op numbers. Canvas, since SVG crawls at ten thousand rectangles.
+// A chart of bytes against op numbers, and what the mouse and the keyboard do in it.
 
-const MARGIN = { right: 8, top: 18, bottom: 20 };
-const FONT = "11px system-ui, sans-serif";
-const LINE_HEIGHT = 13;
 const SHORTEST_DRAG = 5;
 const ZOOM_IN = 2 / 3;
 const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
@@ -147,22 +144,13 @@ class Chart {
 
   /** The left margin that the labels of the present ticks need. */
   get labelWidth() {
-    const context = this.canvas.getContext("2d");
-    context.font = FONT;
-    const widths = byteTicks(this.y, this.bands).map(({ label }) => context.measureText(label).width);
-    return Math.ceil(Math.max(40, ...widths)) + 10;
+    return marginFor(this.canvas, byteTicks(this.y, this.bands));
   }
 
   draw() {
-    const { canvas, width, height } = this;
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
-    const context = canvas.getContext("2d");
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.translate(this.left, MARGIN.top);
-    context.font = FONT;
-    const plot = new Plot(context, width, height, this.x, this.y);
-    this.drawAxes(plot);
+    const plot = Plot.on(this.canvas, this.left, this.x, this.y);
+    const { context, width, height } = plot;
+    plot.drawAxes(byteTicks(this.y, this.bands), (value) => `${value || "op 0"}`);
     context.save();
     context.beginPath();
     context.rect(-1, -4, width + 2, height + 5);
@@ -179,78 +167,5 @@ class Chart {
     const [top, bottom] = this.zoomsBytes(from, to) ? [1 - from.y, 1 - to.y] : [0, 1];
     context.fillStyle = "#8884";
     context.fillRect(from.x * width, top * height, (to.x - from.x) * width, (bottom - top) * height);
-  }
-
-  drawAxes(plot) {
-    const { context, width, height } = plot;
-    const [rule, muted] = [themed("rule"), themed("muted")];
-    context.textAlign = "right";
-    for (const { value, label } of byteTicks(this.y, this.bands)) {
-      context.fillStyle = rule;
-      context.fillRect(0, Math.round(plot.y(value)), width, 1);
-      context.fillStyle = muted;
-      context.fillText(label, -6, plot.y(value) + 4);
-    }
-    context.textAlign = "center";
-    for (const { value, label } of opTicks(this.x, Math.max(2, width / 64))) {
-      const fits = plot.x(value) + context.measureText(label).width / 2 <= width + MARGIN.right;
-      if (fits) context.fillText(label, plot.x(value), height + 14);
-    }
-  }
-}
-
-/** One drawing of a chart: maps ops and bytes to pixels, and keeps labels whole and apart. */
-class Plot {
-  constructor(context, width, height, xAxis, yAxis) {
-    Object.assign(this, { context, width, height, xAxis, yAxis, labels: [] });
-  }
-
-  x(position) {
-    return this.xAxis.fraction(position) * this.width;
-  }
-
-  y(bytes) {
-    return (1 - this.yAxis.fraction(bytes)) * this.height;
-  }
-
-  /** An extent in pixels, as x, y, width and height, of at least `least` each way. */
-  rectangle({ left, right, bottom, top }, least = 0) {
-    const [across, down] = [this.x(right) - this.x(left), this.y(bottom) - this.y(top)];
-    return [this.x(left), this.y(bottom) - Math.max(down, least), Math.max(across, least), Math.max(down, least)];
-  }
-
-  outline(extent) {
-    this.context.strokeStyle = themed("ink");
-    this.context.strokeRect(...this.rectangle(extent, 3));
-  }
-
-  dashes(left, right, bytes, colour) {
-    this.context.strokeStyle = colour;
-    this.context.setLineDash([4, 3]);
-    this.context.strokeRect(this.x(left), this.y(bytes), this.x(right) - this.x(left), 0);
-    this.context.setLineDash([]);
-  }
-
-  /** Puts text above a point that is in view. It moves aside for an earlier label, or is left out. */
-  label(text, position, bytes, colour) {
-    const [x, y] = [this.x(position), this.y(bytes) - 5];
-    if (x < -1 || x > this.width + 1 || y < -6 || y > this.height) return;
-    const width = this.context.measureText(text).width;
-    const isFree = (left) =>
-      left >= 0 &&
-      left + width <= this.width &&
-      this.labels.every((other) => Math.abs(other.y - y) >= LINE_HEIGHT || left > other.right || left + width + 8 < other.left);
-    const left = [x + 6, x - 6 - width, ...this.labels.map((other) => other.right + 4), 0].find(isFree);
-    if (left !== undefined) this.labels.push({ text, left, right: left + width + 8, y, colour });
-  }
-
-  drawLabels() {
-    const { context } = this;
-    Object.assign(context, { textAlign: "left", strokeStyle: themed("paper"), lineWidth: 3, lineJoin: "round" });
-    for (const { text, left, y, colour } of this.labels) {
-      context.strokeText(text, left, y);
-      context.fillStyle = colour;
-      context.fillText(text, left, y);
-    }
   }
 }

@@ -1,6 +1,6 @@
 // Puts the page together for one function at a time, and keeps what is chosen and zoomed.
 
-const functions = JSON.parse(byId("data").textContent);
+const { functions, tradeOff } = JSON.parse(byId("data").textContent);
 let shown = null;
 
 class FunctionView {
@@ -149,6 +149,7 @@ function start() {
   addEventListener("resize", () => shown.draw());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => shown.draw());
   showFunctionOfAddress();
+  if (tradeOff.points.length) showTradeOff(tradeOff);
 }
 
 if (functions.length) start();

@@ -1,7 +1,7 @@
 // RUN: memopt-report %s --top 0 | FileCheck %s --check-prefix=FORMULA
 // RUN: memopt-report %s --top 0 --arg 0=3x10 | FileCheck %s --check-prefix=GIVEN
 
-// FORMULA-DAG: @product: peak 4 * arg0.shape[0] * arg0.shape[1]
+// FORMULA-DAG: @product: peak 4 B·n·m
 // GIVEN-DAG: @product: peak 120 B
 func.func @product(%x: memref<?x?xi8>) {
   %c0 = arith.constant 0 : index
@@ -13,7 +13,7 @@ func.func @product(%x: memref<?x?xi8>) {
   return
 }
 
-// FORMULA-DAG: @strided_window: peak unknown
+// FORMULA-DAG: @strided_window: peak 1 B·n
 // GIVEN-DAG: @strided_window: peak 4 B
 func.func @strided_window(%x: memref<?x?xi8>) {
   %c1 = arith.constant 1 : index
@@ -23,7 +23,7 @@ func.func @strided_window(%x: memref<?x?xi8>) {
   return
 }
 
-// FORMULA-DAG: @shift_and_divide: peak 2 * arg0.shape[1]
+// FORMULA-DAG: @shift_and_divide: peak 2 B·n
 // GIVEN-DAG: @shift_and_divide: peak 20 B
 func.func @shift_and_divide(%x: memref<?x?xi8>) {
   %c1 = arith.constant 1 : index

@@ -18,6 +18,7 @@ from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.passes.session import Session
 from mlir_memopt.report import Amount, Report, analyze
 from mlir_memopt.report.amounts import add_up
+from mlir_memopt.report.speller import Speller
 
 DATA = Path(__file__).parents[1] / "data"
 TENSORS = """
@@ -209,3 +210,18 @@ assert "mlir" not in sys.modules
 """
     printed = subprocess.check_output([frontend_python, "-c", script], text=True)
     assert "@main: peak 16 B\n  reached at a.py:3" in printed
+
+
+@pytest.mark.parametrize(
+    ("formula", "spelled"),
+    [
+        ("96 * arg0 * arg0 + 58644 * arg0 + 24", "96 B·n² + 57.27 KiB·n"),
+        ("arg0 - 8", "1 B·n - 8 B"),
+        ("4 * arg0 + 1048576", "4 B·n + 1.00 MiB"),
+        ("max(8 * arg0, 4 * arg1)", "max(8 B·n, 4 B·m)"),
+        ("max(8 * arg0, 4 * arg0 + 16, 32)", "≤ 8 B·n + 32 B"),
+        (" + ".join(f"{9 - n} * arg{n}" for n in range(6)), "9 B·n + 8 B·m + 7 B·k + 6 B·p + …"),
+    ],
+)
+def test_tables_round_formulas(formula, spelled):
+    assert Speller()(Amount(None, formula)) == spelled

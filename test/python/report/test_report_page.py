@@ -304,3 +304,18 @@ def test_ten_thousand_buffers_pile_up_without_overlap(open_page):
     edges = [edge for extent in sorted(live) for edge in extent]
     assert len(live) > 1000
     assert edges == sorted(edges)
+
+
+def test_the_trade_off_is_plotted_and_listed(open_page):
+    wide, square = "memref<256x64xf32>", "memref<64x64xf32>"
+    text = f"""func.func @main(%x: {wide}, %w: {square}, %y: {wide} {{llvm.noalias}}) {{
+      %a = memref.alloc() : {wide}
+      linalg.exp ins(%x : {wide}) outs(%a : {wide})
+      linalg.matmul ins(%a, %w : {wide}, {square}) outs(%y : {wide})
+      return
+    }}"""
+    page = open_page(text, "--trade-off")
+    options = texts(page, "#trade-off td:first-child")
+    labels = page.evaluate("document.querySelector('#trade-off canvas').written")
+    assert options[0] == "budget=64KiB"
+    assert {options[0], options[-1]} <= {label["text"] for label in labels if label["isWhole"]}
