@@ -1,9 +1,8 @@
 """A structured op with the root buffer, the layout and the indexing map of each operand."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
-from mlir_memopt.analysis.buffers import Access, Buffer
+from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.structured import StructuredOp
@@ -24,6 +23,11 @@ class Indexing(NamedTuple):
     layout: StridedLayout
     map: LinearMap
     extents: tuple[Size, ...]
+
+    @property
+    def visited(self) -> StridedLayout:
+        """The element that it is at, by loop index."""
+        return self.layout.through(self.map, self.extents)
 
     def sliced(self, loop: int, start: Size, length: Size) -> tuple[list[Size], list[Size]]:
         """The offsets and sizes, within the operand, for `length` iterations from `start`."""
@@ -68,6 +72,33 @@ class IndexedOp:
         self.work = estimate(product(self.extents)) * structured.body.work
         self.outputs = [operand for operand in operands if operand.use & WRITE]
 
+    @property
+    def reduces(self) -> bool:
+        """Whether a loop stays at one element of its first output."""
+        moving = {loop for form in self.outputs[0].indexing.map for loop, _ in form.terms}
+        return any(extent != 1 and loop not in moving for loop, extent in enumerate(self.extents))
+
+    @property
+    def has_independent_elements(self) -> bool:
+        """Whether the iterations that set one element of the outputs may run apart from the rest.
+
+        Each output is used only at the element that is being set. That includes a second output,
+        which could otherwise carry a value from one element of the first to the next.
+        """
+        visited = self.outputs[0].indexing.visited
+        moving = (1 if stride == 0 else n for n, stride in zip(*visited[1:], strict=True))
+        buffers = [*(operand.buffer for operand in self.operands), *self.gathered]
+        for output in self.outputs:
+            own = (operand for operand in self.operands if operand.buffer is output.buffer)
+            if output.buffer in self.gathered or any(o.indexing.visited != visited for o in own):
+                return False
+            if output.buffer.may_alias and any(b.may_alias for b in {*buffers} - {output.buffer}):
+                return False
+        return visited._replace(sizes=tuple(moving)).is_injective
+
+    def operand(self, number: int) -> Operand:
+        return next(operand for operand in self.operands if operand.number == number)
+
     def can_run(self, part: Part) -> bool:
         """Whether views can pick out the iterations. In `i + k`, none can step `i` alone."""
         forms = [form for operand in self.operands for form in operand.indexing.map]
@@ -80,7 +111,8 @@ class IndexedOp:
         return True
 
     @classmethod
-    def of(cls, op: Op, memory: Memory, by_op: Mapping[Op, Sequence[Access]]) -> Self | None:
+    def of(cls, op: Op, memory: Memory) -> Self | None:
+        by_op = memory.accesses_by_op
         accesses = by_op.get(op, ())
         structured = accesses[0].structured if accesses else None
         if structured is None or structured.maps is None or structured.body.has_effects:

@@ -182,6 +182,15 @@ class Memory:
         insort(self._aliasing_writes if buffer.may_alias else buffer.writes, position)
 
     @cached_property
+    def accesses_by_op(self) -> Mapping[Op, Sequence[Access]]:
+        """As they were when this was first asked for."""
+        by_op: dict[Op, list[Access]] = {}
+        for buffer in self.buffers:
+            for access in buffer.accesses:
+                by_op.setdefault(access.op, []).append(access)
+        return by_op
+
+    @cached_property
     def _fenced(self) -> list[int]:
         return sorted(position for op in self.fences for position in (op.start, op.end))
 

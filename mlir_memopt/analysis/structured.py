@@ -246,6 +246,8 @@ def _own_body(op: Op) -> Body:
 
 
 def _work_of(name: str) -> int:
+    if name in ("linalg.index", "arith.constant"):
+        return 0
     return _COSTLY_SCALAR_WORK if name.startswith(("math.", "arith.div", "arith.rem")) else 1
 
 

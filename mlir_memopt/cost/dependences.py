@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
-from mlir_memopt.analysis.buffers import Access, Buffer
+from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.lifetimes import counted_lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
@@ -44,13 +44,11 @@ class Dependences:
         self.levels = self.live.levels(goal)
         self.local: dict[Block, list[Buffer]] = defaultdict(list)
         """The heap buffers of each block that has any."""
-        self.accesses: dict[Op, list[Access]] = defaultdict(list)
+        self.accesses = memory.accesses_by_op
         self._fences = set(memory.fences)
         self._frees: dict[Op, list[Buffer]] = defaultdict(list)
         self._nested: dict[Op, tuple[set[Hashable], set[Hashable]]] = {}
         for buffer in memory.buffers:
-            for access in buffer.accesses:
-                self.accesses[access.op].append(access)
             for free in buffer.frees:
                 self._frees[free].append(buffer)
         for buffer in memory.heap:

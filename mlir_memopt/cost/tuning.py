@@ -41,6 +41,10 @@ STREAM_REUSE = 4
 """A slice of a contraction uses each element at least this often, if the whole does. In a stream
 one more line at a time grows every line buffer: by a third for keyword spotting's 5-pixel lines."""
 
+MINOR_WORK = 1 / 64
+"""An op with less than this share of the work of a loop's heaviest need not fill a vector. The ops
+on one statistic for each row would otherwise make every slice of a softmax 16 rows long, not 8."""
+
 FIRST_CUT_GAIN = 0.05
 """The share of the peak that slicing must save."""
 
@@ -73,3 +77,11 @@ could will find a gap there. With all of the peak, int8 MobileNetV2's arena is 8
 
 OVERWRITE_FILL = 0.75
 """An output takes the place of an allocation only if it fills this much of it."""
+
+SMALL_INPUT = 1 / 4
+"""A value is worth making again from buffers of at most this share of its size. T5's table of
+buckets is a quarter of its position bias, and a mask of i1 a quarter of one of f32."""
+
+MAX_READER_PARTS = 8
+"""How many ops may stand for one reader of a repeated buffer. Each is one more op to slice. Llama 3
+has 8 heads of keys, which bounds the parts however many queries share one."""

@@ -9,6 +9,7 @@ from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.moves.casts import Cast
 from mlir_memopt.transforms.moves.dropping import drop_moves
+from mlir_memopt.transforms.moves.repeats import split_readers_of_repeats
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class FoldViews(FunctionPass):
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
         drop_moves(rewriter, remarks, _moves_or_casts, self.keep_packing)
+        if split_readers_of_repeats(rewriter, remarks):
+            drop_moves(rewriter, remarks, _moves_or_casts, self.keep_packing)
 
 
 def _moves_or_casts(memory: Memory, structured: StructuredOp) -> bool:

@@ -30,6 +30,7 @@ from mlir_memopt.transforms.optimize.budget import (
 from mlir_memopt.transforms.optimize.obstacles import Obstacles
 from mlir_memopt.transforms.rematerialize.rematerialize import Rematerialize
 from mlir_memopt.transforms.schedule import Schedule
+from mlir_memopt.transforms.shrink.shrink import Shrink
 from mlir_memopt.transforms.slice.slice import Slice
 from mlir_memopt.transforms.split_lifetimes.split_lifetimes import SplitLifetimes, split_contents
 from mlir_memopt.transforms.unpin.unpin import Unpin
@@ -69,7 +70,7 @@ class Optimize(Plan):
         return ElideCopies(), InPlace()
 
     def _reorder(self, keep_packing: bool = False) -> tuple[FunctionPass, ...]:
-        return FoldViews(keep_packing=keep_packing), InPlace(), Schedule()
+        return Shrink(), FoldViews(keep_packing=keep_packing), InPlace(), Schedule()
 
     def _rematerialize(
         self, aim: int | None = None, space: str | None = None, work: float = Rematerialize.max_work

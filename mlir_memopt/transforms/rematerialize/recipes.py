@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right, insort
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.indexed import IndexedOp
@@ -46,13 +46,12 @@ class Recipes:
         self.reasons: dict[Buffer, Refusal] = {}
         self.steps = list(filter(None, timeline.steps))
         self._starts = [step.op.start for step in self.steps]
-        self._structured = cache(
-            partial(IndexedOp.of, memory=dependences.memory, by_op=dependences.accesses)
-        )
+        self.op_at = cache(lambda place: IndexedOp.of(self.steps[place].op, dependences.memory))
+        self.weigh = self._goal.weigh
         self._memory = dependences.memory
-        self._uses = {b: [timeline.places[s] for s in steps] for b, steps in timeline.users.items()}
-        self._candidates = [
-            b for b in self._uses if self._goal.weigh(b) >= smallest and not b.unrelocatable
+        self.uses = {b: [timeline.places[s] for s in steps] for b, steps in timeline.users.items()}
+        self.candidates = [
+            b for b in self.uses if self._goal.weigh(b) >= smallest and not b.unrelocatable
         ]
         self._dropped: dict[Buffer, Recipe] = {}
 
@@ -62,16 +61,12 @@ class Recipes:
         (peak, place), useful = self.peak(), 0
         for _ in range(_MAX_PEAKS):
             attacked, count = place, len(chosen)
-            recipes = filter(None, (self._recipe(buffer, place) for buffer in self._candidates))
+            recipes = filter(None, (self._across(buffer, place) for buffer in self.candidates))
             for guess in sorted(recipes, key=lambda r: r.work / r.buffer.estimated_bytes):
                 if peak <= target or place != attacked:
                     break
-                recipe = self._recipe(guess.buffer, place)  # Earlier choices may have changed it.
-                if recipe and recipe.work > work:
-                    self.reasons[recipe.buffer] = limited(
-                        "recomputing it would pass the cap on added work"
-                    )
-                elif recipe and self._adopt(recipe):
+                recipe = self._across(guess.buffer, place)  # Earlier choices may have changed it.
+                if recipe and self.adopt(recipe, work):
                     chosen.append(recipe)
                     work -= recipe.work
                     before, (peak, place) = peak, self.peak()
@@ -89,12 +84,16 @@ class Recipes:
         peak, position = self._live.peak(self._goal, self._block.start, self._block.end)
         return peak, max(0, bisect_right(self._starts, position) - 1)
 
-    def _recipe(self, buffer: Buffer, peak: int) -> Recipe | None:
-        uses = self._uses[buffer]
+    def _across(self, buffer: Buffer, peak: int) -> Recipe | None:
+        uses = self.uses[buffer]
         later = bisect_left(uses, peak)
         if buffer in self._dropped or not 0 < later < len(uses) or uses[later] == peak:
             return None
-        recipe = Recipe(buffer, uses[later - 1], uses[later])
+        return self.recipe(buffer, uses[later - 1], uses[later])
+
+    def recipe(self, buffer: Buffer, dropped: int, place: int) -> Recipe | None:
+        """Between two consecutive uses."""
+        recipe = Recipe(buffer, dropped, place)
         made: dict[Buffer, int] = {}
         if self._make(recipe, buffer, recipe.place, made) and self._is_consistent(recipe, made):
             recipe.temporaries = [other for other in made if other is not buffer]
@@ -106,17 +105,13 @@ class Recipes:
 
     def _make(self, recipe: Recipe, buffer: Buffer, place: int, made: dict[Buffer, int]) -> bool:
         """Add the steps that give `buffer` what it held before `place`."""
-        if (
-            buffer not in self._uses
-            or buffer.unrelocatable
-            or len(self._uses[buffer]) > 8 * _MAX_OPS
-        ):
+        if buffer not in self.uses or buffer.unrelocatable or len(self.uses[buffer]) > 8 * _MAX_OPS:
             return False
         made[buffer] = max(made.get(buffer, 0), place)
-        for use in self._uses[buffer][: bisect_left(self._uses[buffer], place)]:
+        for use in self.uses[buffer][: bisect_left(self.uses[buffer], place)]:
             if buffer not in self.steps[use].writes or use in recipe.structured_ops:
                 continue
-            structured = self._structured(self.steps[use].op)
+            structured = self.op_at(use)
             if (
                 not (structured and structured.structured.is_pure)
                 or len(recipe.structured_ops) == _MAX_OPS
@@ -147,21 +142,25 @@ class Recipes:
         positions = self.steps[read].op.end, self.steps[recipe.place].op.start - 1
         if self._memory.is_written(source, *positions):
             return False
-        if source.pinned or source not in self._uses:
+        if source.pinned or source not in self.uses:
             return True
         if gone := self._dropped.get(source):
             return (
-                recipe.place <= gone.dropped or gone.place < recipe.place <= self._uses[source][-1]
+                recipe.place <= gone.dropped or gone.place < recipe.place <= self.uses[source][-1]
             )
         return (
-            self._uses[source][-1] >= recipe.place
+            self.uses[source][-1] >= recipe.place
             or source.estimated_bytes * 8 <= recipe.buffer.estimated_bytes
         )
 
-    def _adopt(self, recipe: Recipe) -> bool:
+    def adopt(self, recipe: Recipe, work: float) -> bool:
+        """Unless it takes more than this work, or raises the peak."""
+        if recipe.work > work:
+            self.reasons[recipe.buffer] = limited("recomputing it would pass the cap on added work")
+            return False
         place = recipe.place
-        held = [source for source in recipe.inputs if source in self._uses and not source.pinned]
-        user, ends = self.steps[place].op, [self._uses[source][-1] for source in held]
+        held = [source for source in recipe.inputs if source in self.uses and not source.pinned]
+        user, ends = self.steps[place].op, [self.uses[source][-1] for source in held]
         changes = [Change(self.steps[recipe.dropped].op.end + 1, user.start - 1, recipe.buffer, -1)]
         changes += [
             Change(self.steps[end].op.end + 1, user.end, source)
@@ -173,5 +172,5 @@ class Recipes:
             return False
         self._dropped[recipe.buffer], recipe.changes = recipe, changes
         for source in held:
-            insort(self._uses[source], place)
+            insort(self.uses[source], place)
         return True

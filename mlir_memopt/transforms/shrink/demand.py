@@ -1,6 +1,5 @@
 """Works backward through a function, to find the part of each op whose results are read."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from mlir_memopt.analysis.bounds import enclosing_layout
@@ -64,18 +63,14 @@ class Demand:
         self.parts: dict[Op, tuple[IndexedOp, list[Part]]] = {}
         """The ops that need not run whole."""
         self._whole = {b for b in memory.buffers if b.unrelocatable or not b.estimated_bytes > 0}
-        self._by_op: dict[Op, list[Access]] = defaultdict(list)
-        for buffer in memory.buffers:
-            for access in buffer.accesses:
-                self._by_op[access.op].append(access)
-        for op in sorted(self._by_op, key=lambda op: -op.start):
+        for op in sorted(memory.accesses_by_op, key=lambda op: -op.start):
             self._visit(op)
 
     def _visit(self, op: Op) -> None:
-        accesses = self._by_op[op]
-        writes = [access for access in accesses if access.use & WRITE]
+        accesses = self._memory.accesses_by_op[op]
+        writes = [a for a in accesses if a.use & WRITE and not self._is_dead(a)]
         indexed = self._restrictable(writes[0]) if len(writes) == 1 else None
-        parts = self._wanted(indexed) if indexed else None
+        parts = self._wanted(indexed, writes[0]) if indexed else None
         if indexed is None or parts is None:
             for access in accesses:
                 if access.buffer not in self._whole:
@@ -84,9 +79,9 @@ class Demand:
         self.parts[op] = indexed, parts
         for buffer, _, _, indexing in indexed.operands:
             # What feeds a contraction stays in one piece, or a whole network might be doubled.
-            is_input = buffer is not writes[0].buffer
+            is_input = all(buffer is not output.buffer for output in indexed.outputs)
             layouts = [indexing.within(part) for part in parts]
-            for group in [layouts] if is_input and _reduces(indexed) else zip(layouts):
+            for group in [layouts] if is_input and indexed.reduces else zip(layouts):
                 self._need(buffer, group)
 
     def reach(self, access: Access) -> StridedLayout:
@@ -108,22 +103,24 @@ class Demand:
         self._whole.add(buffer)
         self.regions.pop(buffer, None)
 
+    def _is_dead(self, write: Access) -> bool:
+        """Whether no later op uses the buffer, as with the indices that come with a maximum."""
+        buffer = write.buffer
+        is_needed = buffer in self._whole or buffer in self.regions
+        return not is_needed and write.op.block is buffer.home
+
     def _restrictable(self, write: Access) -> IndexedOp | None:
         """The op, if leaving out an iteration changes nothing but the element that it sets."""
         if write.buffer not in self.regions or write.op.block is not write.buffer.home:
             return None
-        op = IndexedOp.of(write.op, self._memory, self._by_op)
-        if op is None or op.structured.body.aborts or write.buffer in op.gathered:
+        op = IndexedOp.of(write.op, self._memory)
+        if op is None or op.structured.body.aborts or not op.has_independent_elements:
             return None
-        [output] = op.outputs
-        own = (operand for operand in op.operands if operand.buffer is write.buffer)
-        in_step = all(operand.indexing == output.indexing for operand in own)
-        return op if in_step and isinstance(output.indexing.layout.offset, int) else None
+        return op if isinstance(op.outputs[0].indexing.layout.offset, int) else None
 
-    def _wanted(self, op: IndexedOp) -> list[Part] | None:
+    def _wanted(self, op: IndexedOp, write: Access) -> list[Part] | None:
         """None if all of it must run."""
-        buffer, _, _, (layout, indexing, extents) = op.outputs[0]
-        regions, visited = self.regions[buffer], layout.through(indexing, extents)
+        regions, visited = self.regions[write.buffer], op.outputs[0].indexing.visited
         touched = regions.grid.box(visited)
         boxes = [box for region in regions.boxes if (box := overlap(touched, region))]
         if boxes == [touched]:
@@ -131,9 +128,3 @@ class Demand:
         parts = [regions.grid.preimage(visited, box) for box in boxes]
         runnable = [part for part in parts if part is not None and op.can_run(part)]
         return runnable if len(runnable) == len(parts) else None
-
-
-def _reduces(op: IndexedOp) -> bool:
-    indexing = op.outputs[0].indexing.map
-    moving = {loop for form in indexing for loop, _ in form.terms}
-    return any(extent != 1 and loop not in moving for loop, extent in enumerate(op.extents))

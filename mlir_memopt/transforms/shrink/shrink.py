@@ -76,7 +76,7 @@ def _places(
     for access in buffer.accesses:
         if access.op in demand.parts:
             op, parts = demand.parts[access.op]
-            indexing = next(o.indexing for o in op.operands if o.number == access.operand)
+            indexing = op.operand(access.operand).indexing
             reaches = [indexing.within(part) for part in parts]
         else:
             reaches = [demand.reach(access)]

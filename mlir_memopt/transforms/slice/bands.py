@@ -122,7 +122,8 @@ def axis_of(operand: Indexing, loop: int, whole: StridedLayout, by_lines: bool) 
 
 
 def _axes(view: StridedLayout, whole: StridedLayout, unit: Size) -> Iterator[Axis]:
-    for period in sorted({whole.count, *(stride for _, stride in view.axes)}, key=estimate):
+    strides = (stride for layout in (view, whole) for _, stride in layout.axes)
+    for period in sorted({whole.count, *strides}, key=estimate):
         if divide(whole.count, period) is not None and divide(period, unit) not in (None, 1):
             yield Axis(period, unit)
 

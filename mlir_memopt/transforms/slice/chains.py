@@ -44,7 +44,8 @@ class Chains:
             del self._by_step[step]
         left = [step for step in chain.steps if self._is_left(step)]
         found = None
-        for piece in self._split(chain.group, left) if chain.tries else [chain]:
+        # A loop that was planned since may have taken or moved some of its steps.
+        for piece in self._split(chain.group, left) if self._legaliser.ledger.loops else [chain]:
             is_here = places[piece.steps[0]] <= place <= places[piece.steps[-1]]
             found = piece if is_here else found
             if chain.tries < _TRIES:

@@ -6,7 +6,7 @@ from typing import Self
 
 from mlir_memopt.cost.levels import NOMINAL
 from mlir_memopt.cost.time import op_time, sliced_time
-from mlir_memopt.cost.tuning import SLICE_REUSE
+from mlir_memopt.cost.tuning import MINOR_WORK, SLICE_REUSE
 from mlir_memopt.model.sizes import as_int
 from mlir_memopt.solvers.offsets import round_up
 from mlir_memopt.transforms.slice.halos import Proof
@@ -40,8 +40,11 @@ class HaloLoop(Loop):
     def lengths(self, limits: SliceLimits) -> Iterator[int]:
         """The lengths worth trying, shortest first. Those that divide evenly are preferred."""
         ranges, units = self.proof.ranges, self.units
+        minor = max(span.cut.op.work for span in ranges) * MINOR_WORK
         fewest = max(
-            -(-span.cut.op.shortest(span.cut.loop, SLICE_REUSE) // span.rate) for span in ranges
+            -(-span.cut.op.shortest(span.cut.loop, SLICE_REUSE) // span.rate)
+            for span in ranges
+            if span.cut.op.work >= minor
         )
         widest = max(s.bytes(NOMINAL, 1) - s.bytes(NOMINAL, 0) for s in self.inner)
         work = self.work

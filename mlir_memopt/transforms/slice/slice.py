@@ -147,6 +147,7 @@ def _plan(
         if peak >= worthwhile:
             return _Outcome(peak, slicers)
     for slicer in slicers:
+        slicer.make_room_for_results(peak)
         slicer.lengthen(_ceiling(peak, floor, before))
     return _Outcome(peak, slicers)
 

@@ -11,6 +11,7 @@ from mlir_memopt.analysis.program import Program
 from mlir_memopt.cost.dependences import Dependences, Step
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.refusal import Refusal
+from mlir_memopt.solvers.spans import stack_up
 from mlir_memopt.transforms.slice.cascades import Cascade
 from mlir_memopt.transforms.slice.chains import Chains
 from mlir_memopt.transforms.slice.growth import Growth, Patterns
@@ -82,15 +83,46 @@ class Slicer:
         """For each buffer at the place that could go no lower, why it stays whole."""
         return iter(()) if self._stuck is None else self._growth.obstacles(self._stuck, written)
 
+    def make_room_for_results(self, peak: int) -> None:
+        """Go below `peak`, where that can be done, by the bytes that a later result will add."""
+        timeline = self.timeline
+        for place, later in enumerate(self._later_results()):
+            step = timeline.steps[place]
+            if later and step and step not in self.ledger.loops and not self._is_nest(step):
+                floor = peak - later
+                for loop in self._loops_at(place, floor) if timeline.levels[place] > floor else ():
+                    self.ledger.commit(loop)
+
+    def _later_results(self) -> list[int]:
+        """By place, the bytes of results yet to be allocated that nothing live can use meanwhile.
+
+        The arena is still there when they are allocated, so those bytes come on top of it.
+        """
+        weigh, spans = self.ledger.goal.weigh, self.timeline.spans
+        length = len(self.timeline.steps)
+        results = [(spans[b][0], weigh(b)) for b in spans if b.returned and b.pinned is None]
+        birth, room = (max((result[i] for result in results), default=0) for i in (0, 1))
+        inner = {shrunk.buffer for loop in self.ledger.loops.values() for shrunk in loop.inner}
+        guests = (
+            (*span, weigh(b))
+            for b, span in spans.items()
+            if span[1] < birth and weigh(b) <= room and not (b.returned or b in inner)
+        )
+        unborn = stack_up(((0, first - 1, size) for first, size in results if first), length)
+        return [max(0, a - b) for a, b in zip(unborn, stack_up(guests, length), strict=True)]
+
     def lengthen(self, ceiling: int) -> None:
         timeline, ledger = self.timeline, self.ledger
         results = [
             (timeline.spans[b][0], ledger.goal.weigh(b)) for b in timeline.spans if b.returned
         ]
+        unlent = self._later_results()
         for step, loop in ledger.loops.items():
             # A small result is allocated beside the arena, and long slices do not fit in it.
-            later = (size for first, size in results if first > timeline.places[step])
-            fits = partial(ledger.has_room, step, ceiling=ceiling - min(sum(later), ceiling // 6))
+            place = timeline.places[step]
+            later = sum(size for first, size in results if first > place)
+            reserved = max(min(later, ceiling // 6), unlent[place])
+            fits = partial(ledger.has_room, step, ceiling=ceiling - reserved)
             ledger.loops[step] = loop.lengthened(fits, self._search.limits)
 
     def _loops_at(self, place: int, floor: int) -> list[Candidate]:
