@@ -11,7 +11,8 @@ from mlir_memopt.model.types import MALLOC_ALIGNMENT, MemRef
 DONATE = "memopt.donate"
 ARENA = "memopt.arena"
 RESULT = "bufferize.result"
-EXCLUSIVE = (DONATE, "llvm.noalias", RESULT)
+NO_ALIAS = "llvm.noalias"
+EXCLUSIVE = (DONATE, NO_ALIAS, RESULT)
 """Argument attributes which promise that no other argument or global overlaps the argument."""
 _ELEMENT_ACCESSES = ("memref.load", "memref.store", "affine.load", "affine.store", "memref.dim")
 
@@ -89,6 +90,11 @@ class Buffer:
         return self.value.home
 
     @property
+    def space(self) -> str:
+        """The memory space in which its bytes count."""
+        return counted_space(self.value)
+
+    @property
     def stated_alignment(self) -> int:
         attribute = self.value.op.attribute("alignment") if self.value.op else None
         return int(attribute.value) if attribute is not None else 0
@@ -112,6 +118,11 @@ class Buffer:
         """Whether either could take the other's storage."""
         mine, theirs = self.type, other.type
         return (self.bytes, mine.element, mine.space) == (other.bytes, theirs.element, theirs.space)
+
+
+def counted_space(root: Value) -> str:
+    allocator = root.op.semantics.allocator if root.op else None
+    return root.type.space or (allocator.space if allocator else "")
 
 
 class Access:

@@ -1,9 +1,48 @@
 """When the storage of a donated argument may hold another buffer."""
 
+import re
+from collections import defaultdict
+
 from mlir_memopt.analysis.buffers import DONATE, Buffer
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.program import Program
+from mlir_memopt.bindings import Handle
+from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.records import Function, Value
 from mlir_memopt.model.semantics import Kind
+
+
+def state_pairs(function: Function) -> dict[int, Value]:
+    """For each result that replaces a donated argument, by number, that argument.
+
+    `memopt.donate = 2` names the result. The others of a type pair up in order, counted from the
+    last, since state follows inputs and outputs: `(%x, %h, %c) -> (%y, %h2, %c2)`.
+    """
+    marks = enumerate(function.op.attribute("arg_attrs") or ())
+    donated = {function.arguments[index]: each[DONATE] for index, each in marks if DONATE in each}
+    types = list(function.op.attribute("function_type").value.results) if donated else []
+    pairs: dict[int, Value] = {}
+    unnamed: dict[Handle, list[Value]] = defaultdict(list)
+    for argument, mark in donated.items():
+        if not (stated := re.match(r"-?\d+ : ", str(mark))):
+            if argument.memref:
+                unnamed[argument.handle.type].append(argument)
+            continue
+        number = int(stated[0].removesuffix(" : "))
+        if number not in range(len(types)) or types[number] != argument.handle.type:
+            raise _misnamed(function, argument, f"result {number} does not have its type")
+        if pairs.setdefault(number, argument) is not argument:
+            raise _misnamed(function, argument, f"result {number} replaces another argument")
+    for number in reversed(range(len(types))):
+        if number not in pairs and unnamed[types[number]]:
+            pairs[number] = unnamed[types[number]].pop()
+    return {number: pairs[number] for number in sorted(pairs) if pairs[number].memref}
+
+
+def _misnamed(function: Function, argument: Value, problem: str) -> MemoptError:
+    message = f"argument {argument.index} of @{function.name} has '{DONATE}', but {problem}"
+    return MemoptError(message, read_location(argument.handle.location))
 
 
 def why_not_overwritten(memory: Memory, argument: Buffer) -> str | None:

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.ownership import HELD_BY_CALLEE
 from mlir_memopt.model.records import Block, Function, Op
 
 
@@ -37,10 +38,12 @@ def first_and_last(buffer: Buffer) -> tuple[Op, Op]:
 
 
 def lifetime(buffer: Buffer, function: Function) -> Lifetime:
-    """For a managed buffer, as short as it can be. Any other may be needed to the end."""
+    """For a managed buffer, as short as it can be. Most others may be needed to the end."""
     if buffer.pinned is None:
         first, last = first_and_last(buffer)
         return Lifetime(first.start, last.end)
+    if buffer.pinned == HELD_BY_CALLEE:
+        return Lifetime(buffer.op.start, buffer.frees[0].end)
     return Lifetime(buffer.op.start, len(function.ops) - 1)
 
 

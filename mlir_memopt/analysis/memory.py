@@ -209,7 +209,10 @@ class Memory:
         if buffer.origin is Origin.ARGUMENT:
             return self.function.argument_has(buffer.value.index, *EXCLUSIVE)
         if buffer.origin is Origin.HEAP:
-            return buffer.is_fresh or buffer.op.kind is Kind.HEAP
+            # A device's memory is ready only after a wait, so no access may move across one.
+            return buffer.is_fresh or (
+                buffer.op.kind is Kind.HEAP and not buffer.op.semantics.fence
+            )
         return buffer.origin is Origin.STACK
 
     def _covers_operand(self, access: Access) -> bool:

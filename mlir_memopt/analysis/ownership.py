@@ -6,10 +6,12 @@ from mlir_memopt.analysis.buffers import Access, Buffer, Origin, position_of
 from mlir_memopt.analysis.layouts import StridedLayouts
 from mlir_memopt.analysis.scalars import Scalars
 from mlir_memopt.model.records import Block, Op, Value
-from mlir_memopt.model.semantics import UPDATE, Kind
+from mlir_memopt.model.semantics import ESCAPE, UPDATE, Kind
 from mlir_memopt.model.sizes import symbols_of, terms_of
 
 SPANS_BLOCKS = "it is used in more than one block"
+HELD_BY_CALLEE = "a function that it is passed to may use it until it is freed"
+"""Such a buffer keeps its lifetime and its contents, but its storage may be part of an arena."""
 _ADDRESS_SPACE = 2**48
 """Leaving larger buffers alone keeps the offsets in an arena far from overflowing an index."""
 _NOT_ON_THE_HEAP = {
@@ -69,7 +71,9 @@ def classify(
     freed_spaces: Collection[str],
 ) -> None:
     """Set `returned`, `pinned` and `unrelocatable`."""
-    pinned = _NOT_ON_THE_HEAP.get(buffer.origin) or _why_unusual(buffer)
+    is_held = _is_held_until_freed(buffer)
+    escapes = buffer.escape and not is_held and f"it escapes through '{buffer.escape.name}'"
+    pinned = _NOT_ON_THE_HEAP.get(buffer.origin) or escapes or _why_unusual(buffer)
     unrelocatable = "other threads use it" if buffer.may_alias else None
     if buffer.type.space not in freed_spaces:  # Each new allocation would be held for good.
         unrelocatable = unrelocatable or "nothing is ever freed in its memory space"
@@ -95,7 +99,7 @@ def classify(
                 unrelocatable or "it is used through a view whose elements are not known"
             )
     for free in buffer.frees:
-        if not pinned and free.name == "memref.dealloc" and layouts.of(free.operands[0]) is None:
+        if not pinned and free.is_dealloc and layouts.of(free.operands[0]) is None:
             unrelocatable = (
                 unrelocatable or "it is freed through a view whose elements are not known"
             )
@@ -105,7 +109,7 @@ def classify(
     if buffer.origin is Origin.HEAP:
         freed = _why_freed_unusually(buffer, roots)
         pinned = freed if freed and pinned in (None, SPANS_BLOCKS) else pinned
-    buffer.pinned = pinned
+    buffer.pinned = pinned = pinned or (HELD_BY_CALLEE if is_held else None)
     buffer.unrelocatable = pinned or unrelocatable
 
 
@@ -129,11 +133,25 @@ def match_releases(heap: list[Buffer]) -> None:
             buffer.release = buffer.home.last
 
 
+def _is_held_until_freed(buffer: Buffer) -> bool:
+    """Whether it escapes only into calls, and its own block frees it.
+
+        %t = memref.alloc()
+        func.call @external(%t)     // May keep the address for a later call, but not past the free.
+        memref.dealloc %t
+
+    An unknown op is another matter: it may need an allocation of its own, as a driver does.
+    """
+    if buffer.escape is None or buffer.escape.kind is not Kind.CALL:
+        return False
+    return [free.block for free in buffer.frees] == [buffer.home] and all(
+        access.op.kind is Kind.CALL for access in buffer.accesses if access.use & ESCAPE
+    )
+
+
 def _why_unusual(buffer: Buffer) -> str | None:
     op, memref = buffer.op, buffer.type
-    if buffer.escape:
-        return f"it escapes through '{buffer.escape.name}'"
-    if op.name != "memref.alloc":
+    if not op.is_alloc:
         return f"it is made by '{op.name}'"
     if op.block.opaque:
         return f"it is inside '{op.block.opaque.name}', whose meaning is unknown"
@@ -150,7 +168,7 @@ def _why_unusual(buffer: Buffer) -> str | None:
 
 def _why_freed_unusually(buffer: Buffer, roots: Mapping[Value, tuple[Buffer, ...]]) -> str | None:
     for free in buffer.frees:
-        if free.name != "memref.dealloc":
+        if not free.is_dealloc:
             return f"it is freed by '{free.name}'"
         if len(roots[free.operands[0]]) > 1:
             return "a free of it may be a free of another buffer"

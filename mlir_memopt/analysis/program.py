@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from mlir_memopt.analysis.buffers import DONATE, Origin, Summary
+from mlir_memopt.analysis.buffers import DONATE, Origin, Summary, counted_space
 from mlir_memopt.analysis.call_graph import CallGraph
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.reentry import find_reentered
@@ -88,7 +88,7 @@ class Program(CallGraph):
     @cached_property
     def heap_spaces(self) -> list[str]:
         made = (value for op in self._ops() if op.kind is Kind.HEAP for value in op.results)
-        return sorted({value.type.space for value in made if value.memref})
+        return sorted({counted_space(value) for value in made if value.memref})
 
     def may_need_alignment(self, function: Function, op: Op) -> bool:
         """Whether an op may count on more alignment than its elements have, as `malloc` gives."""

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.model.affine import as_division, evaluate_map
+from mlir_memopt.model.gpu import async_dependencies
 from mlir_memopt.model.max_shapes import max_shape
 from mlir_memopt.model.records import Op, Value
+from mlir_memopt.model.semantics import DEVICE_ALLOCATOR, Kind
 from mlir_memopt.model.sizes import (
     NOMINAL_EXTENT,
     Hinted,
@@ -240,8 +242,10 @@ class Scalars:
 
     def _result_shape(self, op: Op) -> Sequence[Size] | None:
         name, operands = op.name, op.operands
-        if name in ("memref.alloc", "memref.alloca", "memref.realloc", "memref.view"):
+        if op.semantics.allocator or name in ("memref.alloca", "memref.realloc", "memref.view"):
             skipped = {"memref.realloc": 1, "memref.view": 2}.get(name, 0)
+            if op.semantics.allocator is DEVICE_ALLOCATOR:
+                skipped = len(async_dependencies(op))
             dynamic = map(self.value, operands[skipped:])
             return [next(dynamic) if size is None else size for size in op.result.type.shape or ()]
         if name in _SAME_SHAPE:
@@ -263,7 +267,7 @@ class Scalars:
     def _stored_shape(self, reshape: Op) -> list[Size] | None:
         """The operand of a reshape, if it is a local buffer with each size stored just once."""
         holder = reshape.operands[1]
-        if holder.op is None or holder.op.name not in ("memref.alloc", "memref.alloca"):
+        if holder.op is None or not (holder.op.is_alloc or holder.op.kind is Kind.STACK):
             return None
         stored: dict[Size, Size] = {}
         for user in holder.users:
@@ -272,7 +276,7 @@ class Scalars:
                 if user.block is not holder.home or user.start > reshape.start or index in stored:
                     return None
                 stored[index] = self.value(user.operands[0])
-            elif user.name != "memref.dealloc" and not (
+            elif not user.is_dealloc and not (
                 user.name == "memref.reshape" and user.operands[0] is not holder
             ):
                 return None

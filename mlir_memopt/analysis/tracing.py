@@ -110,7 +110,7 @@ class Trace:
             if result.memref is None:
                 continue
             if op.kind in _ORIGINS:
-                self._add_root(result, _ORIGINS[op.kind]).is_fresh = op.name == "memref.alloc"
+                self._add_root(result, _ORIGINS[op.kind]).is_fresh = op.is_alloc
             elif op.kind is Kind.GLOBAL:
                 self._add_global(op)
             elif result.index in op.semantics.aliases:
@@ -243,7 +243,7 @@ class Trace:
                     buffer.escape = buffer.escape or (op if use & ESCAPE else op.block.opaque)
                 if use & FREE:
                     buffer.frees.append(op)
-                    if op.name == "memref.dealloc":
+                    if op.is_dealloc:
                         continue
                 buffer.accesses.append(Access(buffer, op, index, value, use, structured))
         for op in self._views:

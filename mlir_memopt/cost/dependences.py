@@ -63,7 +63,7 @@ class Dependences:
         steps: dict[Op, Step] = {}
         guard = None
         for op in block.ops:
-            if op.name == "memref.dealloc" and not self._frees[op][0].pinned:
+            if op.is_dealloc and not self._frees[op][0].pinned:
                 continue
             reads, writes = self._effects(op)
             if Kind.GUARD in writes:

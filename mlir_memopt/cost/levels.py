@@ -42,6 +42,7 @@ class Scale(NamedTuple):
     """Whether a donated argument counts as negative bytes, as far as it is done with."""
     room: Room | None = None
     """Unless `reuses_donated`, the buffers that fit in it do not count."""
+    counts_results: bool = True
 
     def weigh(self, held: Buffer | Storage) -> int:
         if self is NOMINAL and isinstance(held, Buffer) and held.origin is Origin.HEAP:
@@ -51,8 +52,9 @@ class Scale(NamedTuple):
     def size(self, held: Buffer | Storage) -> Size:
         if isinstance(held, Buffer) and held.origin is Origin.ARGUMENT and not self.reuses_donated:
             return 0
-        space = held.type.space if isinstance(held, Buffer) else held.space
-        if self.space not in (None, space):
+        if isinstance(held, Buffer) and held.returned and not self.counts_results:
+            return 0
+        if self.space is not None and self.space != held.space:
             return 0
         size = (held.bytes or 0) + (held.padding if self.is_padded else 0)
         if self.room and isinstance(held, Buffer) and held.type.element is self.room.element:

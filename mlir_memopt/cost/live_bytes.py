@@ -41,6 +41,8 @@ class Peaks(NamedTuple):
 
     estimates: dict[Scale, int]
     formulas: dict[Scale, DynamicPeak]
+    allocations: int
+    """How many ops allocate."""
 
 
 class LiveBytes:
@@ -151,6 +153,7 @@ def peaks_as_written(program: Program, memory: Memory) -> Peaks:
     return Peaks(
         {s: max(levels(program, memory, s, written_lifetime), default=0) for s in scales},
         _formulas(program, memory, lambda s: exact_levels(program, memory, s, written_lifetime)),
+        len(memory.heap),
     )
 
 

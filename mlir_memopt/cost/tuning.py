@@ -6,6 +6,10 @@ A bound that only keeps a search linear stands beside that search.
 ARENA_FRAGMENTATION = 1.25
 """How far above the peak of separate allocations an arena may peak. A real heap has gaps too."""
 
+MANY_RESULTS = 4
+"""From this many results on, slicing counts on an arena being held beside them all. Fewer can lend
+their bytes to it. A 30-layer prefill, with 61 results, has an arena of 36 MiB without this."""
+
 PACKING_REUSE = 16
 """A transpose stays if it makes contiguous an operand that is read this many times."""
 

@@ -1,5 +1,7 @@
 """Tells GPU code from host code."""
 
+from itertools import takewhile
+
 from mlir_memopt.bindings import Handle, parent_of
 from mlir_memopt.model.records import Block, Function, Op, Value
 
@@ -54,6 +56,15 @@ def is_bound_for_spirv(function: Function) -> bool:
             return True
         op = parent_of(op)
     return False
+
+
+def is_token(value: Value) -> bool:
+    return value.memref is None and str(value.handle.type) == "!gpu.async.token"
+
+
+def async_dependencies(op: Op) -> list[Value]:
+    """The tokens that an op of the `gpu` dialect waits for before it starts."""
+    return list(takewhile(is_token, op.operands))
 
 
 def attribution_attributes(kernel: Op) -> dict[Value, dict[str, Handle]]:

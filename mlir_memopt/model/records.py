@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mlir_memopt.bindings import Handle
-from mlir_memopt.model.semantics import Kind, Semantics
+from mlir_memopt.model.semantics import HOST_ALLOCATOR, Kind, Semantics
 from mlir_memopt.model.types import MemRef
 
 
@@ -98,6 +98,15 @@ class Op:
     @property
     def result(self) -> Value:
         return self.results[0]
+
+    @property
+    def is_alloc(self) -> bool:
+        """Whether it is the allocation op of `HOST_ALLOCATOR`."""
+        return self.semantics.allocator is HOST_ALLOCATOR and self.kind is Kind.HEAP
+
+    @property
+    def is_dealloc(self) -> bool:
+        return self.semantics.allocator is HOST_ALLOCATOR and self.kind is Kind.ACCESS
 
     @property
     def body(self) -> "Block":

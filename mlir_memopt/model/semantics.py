@@ -6,6 +6,7 @@ An op that is missing from it may read, write, keep and alias every memref that 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 # How an op uses a memref operand. Plain integers, because `enum.Flag` is ten times slower.
 SHAPE = 0
@@ -55,6 +56,20 @@ class Kind(Enum):
     __hash__ = object.__hash__
 
 
+class Allocator(NamedTuple):
+    """An op that makes new, uninitialised storage, and the op that does nothing but free it."""
+
+    alloc: str
+    dealloc: str
+    space: str = ""
+    """The memory space in which its buffers count if their type names none."""
+
+
+HOST_ALLOCATOR = Allocator("memref.alloc", "memref.dealloc")
+"""The one whose ops the passes create, move and erase at will."""
+DEVICE_ALLOCATOR = Allocator("gpu.alloc", "gpu.dealloc", space="device")
+
+
 @dataclass(frozen=True, slots=True)
 class Semantics:
     kind: Kind
@@ -66,6 +81,8 @@ class Semantics:
     fence: bool = False
     """Does input or output, or orders threads: it may touch any memory that others can reach."""
     knows_regions: bool = False
+    allocator: Allocator | None = None
+    """Set on both ops of an allocator."""
 
 
 UNKNOWN = Semantics(Kind.UNKNOWN, ANYTHING, fence=True)
@@ -79,12 +96,15 @@ _WRITES = Semantics(Kind.ACCESS, WRITE)
 _STORES = Semantics(Kind.ACCESS, WRITE, {0: ESCAPE})  # The stored value may itself be a memref.
 
 _GROUPS = {
-    "memref.alloc": Semantics(Kind.HEAP),
+    HOST_ALLOCATOR.alloc: Semantics(Kind.HEAP, allocator=HOST_ALLOCATOR),
+    HOST_ALLOCATOR.dealloc: Semantics(Kind.ACCESS, FREE, allocator=HOST_ALLOCATOR),
+    # These may wait for tokens, and so for work on any buffer.
+    DEVICE_ALLOCATOR.alloc: Semantics(Kind.HEAP, fence=True, allocator=DEVICE_ALLOCATOR),
+    DEVICE_ALLOCATOR.dealloc: Semantics(Kind.ACCESS, FREE, fence=True, allocator=DEVICE_ALLOCATOR),
     "memref.realloc": Semantics(Kind.HEAP, READ | FREE),
     "bufferization.clone": Semantics(Kind.HEAP, ANYTHING),  # May be folded to its operand.
     "memref.alloca": Semantics(Kind.STACK),
     "memref.get_global": Semantics(Kind.GLOBAL),
-    "memref.dealloc": Semantics(Kind.ACCESS, FREE),
     """memref.subview memref.cast memref.view memref.reinterpret_cast memref.expand_shape
     memref.collapse_shape memref.transpose memref.memory_space_cast memref.assume_alignment
     vector.type_cast""": Semantics(Kind.VIEW),
@@ -148,7 +168,7 @@ DELIBERATELY_OPAQUE = {
     "bufferization.to_tensor": "the tensor may be read at any later time",
     "bufferization.to_buffer": "the buffer belongs to a tensor",
     "bufferization.materialize_in_destination": "is not bufferized yet",
-    "gpu.dealloc gpu.host_register gpu.host_unregister": "the driver manages the memory",
+    "gpu.host_register gpu.host_unregister": "the driver manages the memory",
     """gpu.create_2to4_spmat gpu.create_bsr gpu.create_coo gpu.create_coo_aos gpu.create_csc
     gpu.create_csr gpu.create_dn_tensor gpu.set_csr_pointers gpu.sddmm gpu.spmm gpu.spmv
     gpu.spgemm_work_estimation_or_compute""": "a sparse library keeps the address",

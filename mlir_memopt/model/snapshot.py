@@ -12,6 +12,7 @@ from mlir_memopt.model.records import Block, Function, Op, Value
 from mlir_memopt.model.semantics import (
     ATOMIC_MARKER,
     ATOMIC_REGION,
+    HOST_ALLOCATOR,
     STRUCTURED,
     UNKNOWN,
     Semantics,
@@ -84,7 +85,7 @@ class Snapshot:
             semantics = ATOMIC_REGION
         elif name == "gpu.launch" and len(handle.results):
             semantics = UNKNOWN  # It returns a token and goes on in the background.
-        elif name == "memref.dealloc":
+        elif name == HOST_ALLOCATOR.dealloc:
             self.freed_spaces.add(operands[0].type.space)
         op = Op(handle, name, semantics, operands)
         for operand in operands:

@@ -15,6 +15,7 @@ BUILT_IN = {
     "memopt-fold-views": f"{_TRANSFORMS}.moves.fold_views:FoldViews",
     "memopt-inline": f"{_TRANSFORMS}.calls.inline:Inline",
     "memopt-inplace": f"{_TRANSFORMS}.inplace:InPlace",
+    "memopt-keep-state": f"{_TRANSFORMS}.state.keep_state:KeepState",
     "memopt-pipeline": f"{_TRANSFORMS}.optimize.optimize:Optimize",
     "memopt-plan": f"{_TRANSFORMS}.arena.plan:Plan",
     "memopt-rematerialize": f"{_TRANSFORMS}.rematerialize.rematerialize:Rematerialize",

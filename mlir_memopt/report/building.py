@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from math import gcd
 
-from mlir_memopt.analysis.buffers import Origin
+from mlir_memopt.analysis.buffers import Origin, counted_space
 from mlir_memopt.bindings import Handle
 from mlir_memopt.diagnostics import Location
 from mlir_memopt.model.locations import read_location
@@ -127,7 +127,7 @@ class _FunctionBuilder:
         return BufferReport(
             kind=kind,
             type=self._reader.type(value.type.handle) if value else _callee_of(item.op),
-            space=value.type.space if value else "",
+            space=counted_space(value) if value else "",
             location=(
                 self._reader.location(value.handle.location)
                 if value and is_argument

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.model.records import Op, Value
+from mlir_memopt.model.semantics import HOST_ALLOCATOR
 from mlir_memopt.model.sizes import Size, Symbol, terms_of, total
 from mlir_memopt.model.types import MemRef
 from mlir_memopt.rewriting.editor import Editor
@@ -67,7 +68,7 @@ class Builder:
     ) -> Value:
         dynamic = self.dynamic(sizes)
         op = self.op(
-            "memref.alloc",
+            HOST_ALLOCATOR.alloc,
             dynamic,
             self.memref_type(like, sizes, element=element),
             operandSegmentSizes=self.segments(len(dynamic), 0),
@@ -79,7 +80,7 @@ class Builder:
     def dealloc(self, buffer: Value) -> None:
         """Free `buffer`, unless the input frees nothing in its memory space."""
         if buffer.type.space in self.editor.snapshot.freed_spaces:
-            self.op("memref.dealloc", [buffer])
+            self.op(HOST_ALLOCATOR.dealloc, [buffer])
 
     def cast(self, value: Value, type: MemRef) -> Value:
         return value if value.type is type else self.op("memref.cast", [value], type.handle).result

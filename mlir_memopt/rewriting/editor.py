@@ -144,13 +144,13 @@ class Editor:
             op = self._abandoned.pop().op
             if op is None or op.erased:
                 continue
-            if op.name == "memref.alloc":
+            if op.is_alloc:
                 allocations[op] = None
             elif (op.kind in _ERASABLE or op.name in _ERASABLE_ACCESSES) and not op.result.is_used:
                 self.erase(op)
         for op in allocations:
             users = op.result.users
-            if all(user.name == "memref.dealloc" for user in users):
+            if all(user.is_dealloc for user in users):
                 for dead in (*users, op):
                     self.erase(dead)
 

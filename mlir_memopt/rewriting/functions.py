@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.semantics import Kind
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.editor import Editor
 
@@ -44,16 +45,28 @@ def add_parameter(editor: Editor, type: Handle, marks: Mapping[str, Handle]) -> 
 
 
 def drop_results(editor: Editor, dropped: Collection[int]) -> None:
-    """Take results, by number, from the edited function, which has one block."""
-    ir, op, end = editor.ir, editor.function.op, editor.function.entry.terminator
+    """Take results, by number, from the edited function."""
+    ir, op = editor.ir, editor.function.op
     signature = op.attribute("function_type").value
     shortened = ir.FunctionType.get(signature.inputs, _without(signature.results, dropped))
     op.handle.attributes["function_type"] = ir.TypeAttr.get(shortened)
     if op.has("res_attrs"):
         kept = _without(op.attribute("res_attrs"), dropped)
         op.handle.attributes["res_attrs"] = ir.ArrayAttr.get(kept)
-    Builder(editor, end).op(end.name, _without(end.operands, dropped))
-    editor.erase(end)
+    for end in (block.terminator for block in op.regions[0]):
+        if end.kind is Kind.RETURN:
+            Builder(editor, end).op(end.name, _without(end.operands, dropped))
+            editor.erase(end)
+
+
+def replace_mark(editor: Editor, argument: Value, old: str, new: str) -> None:
+    """Give an argument of the edited function the unit attribute `new` in place of `old`."""
+    ir, attributes = editor.ir, editor.function.op.handle.attributes
+    marks = list(attributes["arg_attrs"])
+    kept = {entry.name: entry.attr for entry in marks[argument.index] if entry.name != old}
+    marks[argument.index] = ir.DictAttr.get(kept | {new: ir.UnitAttr.get()})
+    attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+    editor.edits += 1
 
 
 def extend_call(

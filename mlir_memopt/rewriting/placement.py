@@ -60,7 +60,7 @@ def _is_just_before(alloc: Op, first: Op) -> bool:
     for _ in range(_NEARBY):
         if between is None or between is first:
             break
-        if between.kind not in (Kind.VIEW, Kind.PURE) and between.name != "memref.alloc":
+        if between.kind not in (Kind.VIEW, Kind.PURE) and not between.is_alloc:
             break
         between = between.next
     return between is first
@@ -74,7 +74,7 @@ def _free_after(editor: Editor, buffer: Buffer, last: Op) -> None:
         return
     following = last.next
     for _ in range(_NEARBY):
-        if following is None or following is free or following.name != "memref.dealloc":
+        if following is None or following is free or not following.is_dealloc:
             break
         following = following.next
     assert following is not None

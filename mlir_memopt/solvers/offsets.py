@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections.abc import Sequence
 from functools import partial
 from heapq import heappop, heappush
+from operator import attrgetter
 
 from mlir_memopt.solvers.problem import Item, Placement, check_plan, most_live
 
@@ -36,8 +37,22 @@ def place(items: Sequence[Item]) -> Placement:
             starts = min(starts, _omnimalloc(padded, backtracks), key=partial(_height, padded))
     offsets = tuple(round_up(at, item.alignment) for item, at in zip(items, starts, strict=True))
     plan = Placement(offsets, _height(items, offsets), most_live(items))
+    if plan.lower_bound < plan.size < plan.lower_bound + granule:
+        plan = min(plan, _uneven_on_top(items, padded, plan), key=attrgetter("size"))
     check_plan(items, plan)
     return plan
+
+
+def _uneven_on_top(items: Sequence[Item], padded: Sequence[Item], plan: Placement) -> Placement:
+    """An item that ends within a granule leaves a gap, unless nothing lies above it."""
+    offsets, floor = [0] * len(items), 0
+    for is_uneven in (False, True):
+        layer = [i for i, item in enumerate(items) if (item.size != padded[i].size) == is_uneven]
+        starts, _ = _sweep(parts := [padded[index] for index in layer])
+        for index, start in zip(layer, starts, strict=True):
+            offsets[index] = round_up(floor + start, items[index].alignment)
+        floor = _height(parts, starts)
+    return plan._replace(offsets=tuple(offsets), size=_height(items, offsets))
 
 
 def round_up(number: int, multiple: int) -> int:

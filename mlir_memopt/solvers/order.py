@@ -1,10 +1,14 @@
 """Orders steps for a low peak: several cheap schedulers, and one simulator to score them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
+from typing import NamedTuple, TypeAlias
 
 from mlir_memopt.solvers.spans import stack_up
+
+_Edge: TypeAlias = tuple[int, int | None]
+"""An earlier step, and the wish that asks to follow it unless a dependence does."""
 
 
 @dataclass(frozen=True)
@@ -95,3 +99,60 @@ def _frees_first(graph: Graph) -> list[int]:
             if not waiting[other] and not is_done[other] and other != count - 1:
                 heappush(ready, (growth[other] > 0, other))
     return [*order, count - 1]
+
+
+class Wish(NamedTuple):
+    """That a step come after some others, which no dependence asks for."""
+
+    step: int
+    after: Sequence[int]
+    worth: int
+
+
+def order_with(
+    predecessors: Sequence[Sequence[int]], wishes: Sequence[Wish]
+) -> tuple[list[int], set[int]]:
+    """The given order, with steps delayed as wished. Also the wishes, by index, that are denied.
+
+    Of the wishes on a cycle, the one of least worth is denied. The last step stays last.
+    """
+    last = len(predecessors) - 1
+    edges: list[list[_Edge]] = [[(step, None) for step in earlier] for earlier in predecessors]
+    for index, wish in enumerate(wishes):
+        edges[wish.step] += [(step, index) for step in wish.after]
+    waiting = [dict.fromkeys(incoming) for incoming in edges]
+    successors: list[list[tuple[int, int | None]]] = [[] for _ in edges]
+    for step, incoming in enumerate(waiting):
+        for earlier, origin in incoming:
+            successors[earlier].append((step, origin))
+
+    ready = [step for step in range(last) if not waiting[step]]
+    order: list[int] = []
+    denied: set[int] = set()
+    blocked = 0
+    while len(order) < last:
+        if ready:
+            order.append(done := heappop(ready))
+            released = [(step, (done, origin)) for step, origin in successors[done]]
+        else:
+            blocked = next(step for step in range(blocked, last) if waiting[step])
+            index = min(_wishes_on_cycle(waiting, blocked), key=lambda i: wishes[i].worth)
+            denied.add(index)
+            released = [(wishes[index].step, (step, index)) for step in wishes[index].after]
+        for step, edge in released:
+            if edge in waiting[step]:
+                del waiting[step][edge]
+                if not waiting[step] and step != last:
+                    heappush(ready, step)
+    return [*order, last], denied
+
+
+def _wishes_on_cycle(waiting: Sequence[Mapping[_Edge, None]], step: int) -> list[int]:
+    """When no step is ready, following what each waits for comes round to one again."""
+    path: list[int | None] = []
+    seen: dict[int, int] = {}
+    while step not in seen:
+        seen[step] = len(path)
+        step, wish = next(iter(waiting[step]))
+        path.append(wish)
+    return [wish for wish in path[seen[step] :] if wish is not None]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.cost.dependences import Dependences, Step, predecessors
-from mlir_memopt.cost.levels import Scale, goals
+from mlir_memopt.cost.levels import goals
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.refusal import inapplicable
 from mlir_memopt.model.semantics import Kind
@@ -43,22 +43,13 @@ def _better_order(dependences: Dependences, block: Block, remarks: Remarks) -> l
     for index, step in enumerate(steps):
         for buffer in step.keeps:
             users[buffer].append(index)
-    earlier, goal = predecessors(steps), dependences.goal
-
-    def graph_at(scale: Scale) -> Graph:
-        extras, base = dependences.outside(block, scale)
-        needs = [(scale.weigh(buffer), indices) for buffer, indices in users.items()]
-        return Graph(earlier, needs, [base + extras.get(step.op, 0) for step in steps])
-
-    graph = graph_at(goal)
+    goal = dependences.goal
+    extras, base = dependences.outside(block, goal)
+    needs = [(goal.weigh(buffer), indices) for buffer, indices in users.items()]
+    graph = Graph(predecessors(steps), needs, [base + extras.get(step.op, 0) for step in steps])
     order = best_order(graph)
     saved = peak(graph, range(len(steps))) - peak(graph, order)
-    others = ((s, limit) for s, limit in dependences.live.ceilings.items() if s != goal)
-    if (
-        not saved
-        or any(peak(graph_at(scale), order) > limit for scale, limit in others)
-        or not _fits_at_every_size(dependences, block, [steps[index] for index in order])
-    ):
+    if not saved or not peaks_no_higher(dependences, block, [steps[index] for index in order]):
         largest = max(dependences.local[block], key=goal.weigh)
         remarks.kept(largest, inapplicable("no order tried peaks lower"))
         return None
@@ -66,11 +57,18 @@ def _better_order(dependences: Dependences, block: Block, remarks: Remarks) -> l
     return [steps[index].op for index in order]
 
 
-def _fits_at_every_size(dependences: Dependences, block: Block, order: list[Step]) -> bool:
+def peaks_no_higher(dependences: Dependences, block: Block, order: list[Step]) -> bool:
+    """Whether the block's steps may run in this order, at every scale and every dynamic size."""
     places: dict[Buffer, list[int]] = defaultdict(list)
     for place, step in enumerate(order):
         for buffer in step.keeps:
             places[buffer].append(place)
+    for scale, limit in dependences.live.ceilings.items():
+        extras, base = dependences.outside(block, scale)
+        weights = ((used[0], used[-1], scale.weigh(buffer)) for buffer, used in places.items())
+        levels = zip(order, stack_up(weights, len(order), base), strict=True)
+        if any(level + extras.get(step.op, 0) > limit for step, level in levels):
+            return False
     for scale, ceiling in dependences.live.dynamic_ceilings.items():
         others = dependences.exact_outside(block, scale)
         spans = ((used[0], used[-1], scale.size(buffer)) for buffer, used in places.items())

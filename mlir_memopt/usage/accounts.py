@@ -19,7 +19,7 @@ stops after this many ops plus twice the ops of the module."""
 _DEEPEST_SPECIALISATION = 32
 _MOST_COUNTS = 256
 """The most symbolic trip counts that a function inherits from its callees. See `_check_counts`."""
-_ALLOCATE_UNSEEN = ("async.call", "gpu.alloc", "llvm.call")
+_ALLOCATE_UNSEEN = ("async.call", "llvm.call")
 
 
 class Measure(NamedTuple):
@@ -263,7 +263,7 @@ class AccountMeter:
         op, measure = buffer.op, self._measure
         if op.kind is Kind.CALL:
             return self._charge_result(buffer)
-        if measure.space not in (None, buffer.type.space):
+        if measure.space not in (None, buffer.space):
             return Charge()
         size, doubt = self._own_charge(buffer)
         if op.name == "memref.realloc":

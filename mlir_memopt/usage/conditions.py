@@ -99,10 +99,10 @@ class Conditions:
         return None
 
     def _is_apart(self, value: Value, other: Value) -> bool:
-        if value.op and value.op.name == "memref.alloc" and other.position < value.op.start:
+        if value.op and value.op.is_alloc and other.position < value.op.start:
             return True  # A fresh allocation overlaps nothing that was there before it.
         roots, others = self.roots(value), self.roots(other)
-        return all(root.op.name == "memref.alloc" and root not in others for root in roots) and all(
+        return all(root.op.is_alloc and root not in others for root in roots) and all(
             root.origin is not Origin.UNKNOWN for root in others
         )
 

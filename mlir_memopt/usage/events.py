@@ -146,7 +146,7 @@ class Events:
         return [Allocate(op, buffer) for buffer in self._made_by.get(op, ())]
 
     def _freed(self, op: Op) -> list[Value]:
-        if op.name == "memref.dealloc":
+        if op.is_dealloc:
             return op.operands
         operands = {
             access.operand
@@ -250,7 +250,7 @@ def _last_use(buffer: Buffer, memory: Memory) -> Op | None:
     if buffer.returned or buffer.escape:
         return None
     if buffer.pinned:  # Such as the result of a call: it will do if it is plainly freed.
-        if [free.name for free in buffer.frees] != ["memref.dealloc"]:
+        if [free.is_dealloc for free in buffer.frees] != [True]:
             return None
         free = buffer.frees[0]
         if free.block is not buffer.home or memory.root(free.operands[0]) is not buffer:

@@ -76,7 +76,7 @@ class _ProgramUsage:
         self.globals = Globals()
         memories = [program.memory(function) for function in program.functions]
         owned = (Origin.HEAP, Origin.STACK)
-        self.spaces = {b.type.space for m in memories for b in m.buffers if b.origin in owned}
+        self.spaces = {b.space for m in memories for b in m.buffers if b.origin in owned}
 
     @cached_property
     def freeing_early(self) -> Accounts:
@@ -245,7 +245,7 @@ class FunctionUsage:
             if item.op is not self.function.op:
                 item.users.append(item.op)
         for op in self.function.ops:
-            if op.name == "memref.dealloc":
+            if op.is_dealloc:
                 continue
             for value in op.results if op.name == "memref.view" else op.operands:
                 if value.memref:

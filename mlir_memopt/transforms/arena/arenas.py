@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from heapq import nlargest
 from math import gcd
 from operator import attrgetter
@@ -10,11 +11,11 @@ from typing import NamedTuple
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.analysis.ownership import SPANS_BLOCKS
+from mlir_memopt.analysis.ownership import HELD_BY_CALLEE, SPANS_BLOCKS
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Polynomial, Size, divide, estimate, symbols_of, terms_of
-from mlir_memopt.solvers.offsets import Item, place
+from mlir_memopt.solvers.offsets import Item, Placement, place
 from mlir_memopt.solvers.scratch import choose_guests
 
 _LENDING_WORK = 50_000
@@ -44,7 +45,6 @@ class Arena:
         """The entry block, a parallel body, or for dynamic sizes also one arm of a branch."""
         self.members = list(members)
         self.spans = list(members.values())
-        self.plan = place(self.spans)
         self.unit = unit
         self.loans = loans
         self.buffers = [*members, *(b for loan in loans for b in (loan.host, *loan.guests))]
@@ -53,6 +53,20 @@ class Arena:
         last = memory.function.ops[max((span.last for span in self.spans), default=scope.end)]
         self.last = step_of(scope, last) if scope.contains(last) else None
         """None if the arena is needed beyond the entry block."""
+
+    @cached_property
+    def plan(self) -> Placement:
+        return place(self.spans)
+
+    @property
+    def saves_allocations(self) -> bool:
+        """Whether it stands for several buffers, or for one that a loop allocates."""
+        op = self.buffers[0].op
+        while op.block is not self.scope and op.block.parent is not self.scope.parent:
+            op = op.block.parent
+            if op.kind is Kind.LOOP:
+                return True
+        return len(self.buffers) > 1
 
 
 def _first_step(memory: Memory, scope: Block, items: Iterable[Item]) -> Op:
@@ -63,7 +77,7 @@ def _first_step(memory: Memory, scope: Block, items: Iterable[Item]) -> Op:
 def why_not_in_arena(memory: Memory, buffer: Buffer) -> str | None:
     # The entry block runs once, so its buffer is one buffer wherever control goes next.
     is_whole_call = buffer.pinned == SPANS_BLOCKS and buffer.home is memory.function.entry
-    if buffer.pinned and not is_whole_call:
+    if buffer.pinned not in (None, HELD_BY_CALLEE) and not is_whole_call:
         return buffer.pinned
     if buffer.returned:
         return "it is returned"
@@ -88,12 +102,44 @@ def arenas(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterato
     results = [b for b in memory.managed if lend_results and b.returned and _family(b) == 1]
     for (scope, space, family), members in groups.items():
         if isinstance(family, Polynomial):
-            arena = _dynamic(memory, scope, members, family)
-            if _is_size_known_in_time(memory, arena):
+            if arena := arena_of(memory, scope, members):
                 yield [arena]
         else:
             lent = [b for b in results if b.home is scope and b.type.space == space]
             yield [_static(memory, scope, members, lent), *_ending_early(memory, members, lent)]
+
+
+def arena_of(memory: Memory, scope: Block, members: list[Buffer]) -> Arena | None:
+    """For some of the buffers that `arenas` put together. It lasts only as long as they do."""
+    family = _family(members[0])
+    if not isinstance(family, Polynomial):
+        return _static(memory, scope, members, [])
+    arena = _dynamic(memory, scope, members, family)
+    return arena if _is_size_known_in_time(memory, arena) else None
+
+
+def split_in_time(memory: Memory, scope: Block, members: list[Buffer]) -> list[list[Buffer]]:
+    """Those that end before an op of `scope`, those that start later, and those live across it.
+
+    Nothing if they all start in one op and end in one op, as the temporaries of a loop do.
+    """
+    function = memory.function
+    spans = {member: lifetime(member, function) for member in members}
+
+    def step_at(position: int) -> Op:
+        return step_of(scope, function.ops[min(position, scope.end)])
+
+    births = sorted({step_at(span.first).start for span in spans.values()})
+    deaths = sorted({step_at(span.last).end + 1 for span in spans.values()})
+    if not (cuts := sorted(births[1:] + deaths[:-1])):
+        return []
+    cut = cuts[len(cuts) // 2]
+    parts = (
+        [member for member, span in spans.items() if span.last < cut],
+        [member for member, span in spans.items() if span.first >= cut],
+        [member for member, span in spans.items() if span.first < cut <= span.last],
+    )
+    return [part for part in parts if part]
 
 
 def _arm(buffer: Buffer) -> Block:

@@ -1,53 +1,103 @@
-"""Keeps an arena, which lives longer than any of its buffers, from raising the peak."""
+"""Keeps an arena, which lives longer than any of its buffers, from raising the peak.
 
-from collections.abc import Sequence
+Where one arena for all buffers would, they are split in time until the parts fit. The last resort
+is an arena around a single loop, so that no temporary is allocated in each iteration.
+"""
 
+from collections.abc import Iterator, Sequence
+
+from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.lifetimes import counted_lifetime
 from mlir_memopt.cost.levels import NOMINAL, Storage, goals
 from mlir_memopt.cost.live_bytes import Change, LiveBytes, Peaks
 from mlir_memopt.cost.tuning import ARENA_FRAGMENTATION
+from mlir_memopt.model.records import Block
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.solvers.offsets import round_up
+from mlir_memopt.solvers.problem import most_live
 from mlir_memopt.solvers.spans import highest
-from mlir_memopt.transforms.arena.arenas import Arena
+from mlir_memopt.transforms.arena.arenas import Arena, arena_of, split_in_time
 
 
-class ArenaChoice:
-    """Accepts arenas up to `limits`, and up to a little above the peak without arenas."""
+def choose_arenas(
+    rewriter: Rewriter, groups: Sequence[list[Arena]], limits: Peaks, outside: Arena | None
+) -> list[Arena]:
+    """Arenas on the heap for each group of alternatives. No peak goes past `limits`.
 
-    def __init__(self, rewriter: Rewriter, limits: Peaks) -> None:
-        self._function, self._limits = rewriter.function, limits
+    They stay close to the peak of separate allocations, unless that leaves more allocations than
+    the function came with.
+    """
+    chosen = _Choice(rewriter, limits, is_frugal=True).take(groups)
+    planned = [*chosen, outside] if outside else chosen
+    saved = sum(len(a.buffers) - len(a.loans) - bool(a.members) for a in planned)
+    needed = [buffer for buffer in rewriter.memory.heap if buffer.accesses or buffer.pinned]
+    if len(needed) - saved - bool(outside) <= limits.allocations:
+        return chosen
+    return _Choice(rewriter, limits, is_frugal=False).take(groups)
+
+
+class _Choice:
+    def __init__(self, rewriter: Rewriter, limits: Peaks, is_frugal: bool) -> None:
+        self._memory, self._function = rewriter.memory, rewriter.function
+        self._limits, self._is_frugal = limits, is_frugal
         self._live = LiveBytes(rewriter.program, rewriter.memory, limits)
         self._goals = [NOMINAL, *goals(rewriter.program)]
 
-    def choose(self, alternatives: Sequence[Arena]) -> Arena | None:
-        """The first that peaks lowest, if it peaks low enough. It then counts for later calls."""
-        if not alternatives:
-            return None
-        arena = min(alternatives, key=self._peak_with) if alternatives[1:] else alternatives[0]
-        live = self._live
-        for scale, limit in self._limits.estimates.items():
-            if scale in self._goals:
-                # Run-time offsets are only worth it if they cost nothing.
-                tolerance = ARENA_FRAGMENTATION if arena.unit == 1 else 1
-                live.ceilings[scale] = min(limit, int(live.initial_peak(scale) * tolerance))
-        return arena if live.try_commit(self._changes(arena)) else None
+    def take(self, groups: Sequence[list[Arena]]) -> list[Arena]:
+        """Whole groups go first, since they save the most allocations."""
+        chosen: list[Arena] = []
+        for alternatives in groups:
+            useful = [arena for arena in alternatives if arena.saves_allocations]
+            useful = sorted(useful, key=self._peak_with) if useful[1:] else useful
+            if useful and self._try(useful[0], ARENA_FRAGMENTATION):
+                chosen.append(useful[0])
+        packed = {buffer for arena in chosen for buffer in arena.buffers}
+        for whole, *_ in groups:
+            if left := [b for b in whole.buffers if b not in packed and not b.returned]:
+                chosen += self._parts(whole.scope, left)
+        return chosen
+
+    def _parts(self, scope: Block, members: list[Buffer]) -> Iterator[Arena]:
+        pending = [members]
+        while pending:
+            members = pending.pop()
+            arena = arena_of(self._memory, scope, members)
+            if arena and not arena.saves_allocations:
+                continue
+            parts = split_in_time(self._memory, scope, members)
+            # Gaps are worth some bytes only if the buffers would otherwise stay in their loop.
+            if arena and self._try(arena, 1 if parts else ARENA_FRAGMENTATION):
+                yield arena
+            else:
+                pending += reversed(parts)
+
+    def _try(self, arena: Arena, tolerance: float) -> bool:
+        """Whether it peaks low enough. It then counts for later arenas."""
+        live, rounding = self._live, _rounding(arena) if tolerance > 1 else 0
+        tolerance = tolerance if arena.unit == 1 else 1  # Run-time offsets have to cost nothing.
+        for scale in self._goals if self._is_frugal else ():
+            if scale in self._limits.estimates:
+                frugal = int(live.initial_peak(scale) * tolerance)
+                live.ceilings[scale] = min(self._limits.estimates[scale], frugal)
+        # The lower bound rules out most arenas that do not fit, with no search for offsets.
+        if not live.try_commit(least := self._changes(arena, most_live(arena.spans), rounding)):
+            return False
+        live.undo(least)
+        return live.try_commit(self._changes(arena, arena.plan.size, rounding))
 
     def _peak_with(self, arena: Arena) -> int:
-        self._live.commit(changes := self._changes(arena))
+        self._live.commit(changes := self._changes(arena, arena.plan.size, _rounding(arena)))
         peak, _ = self._live.peak()
         self._live.undo(changes)
         return peak
 
-    def _changes(self, arena: Arena) -> list[Change]:
+    def _changes(self, arena: Arena, size: int, rounding: int) -> list[Change]:
+        """`rounding` bytes of the `size` count as padding, which only a budget limits."""
         function, scope, space = self._function, arena.scope, arena.buffers[0].type.space
         end = len(function.ops) - 1 if scope is function.entry else scope.end
         changes = [Change(*counted_lifetime(b, function), b, -1) for b in arena.buffers]
         if arena.members:
-            rounding = _rounding(arena)
-            storage = Storage(
-                arena.unit * arena.plan.size - rounding, space, arena.alignment + rounding
-            )
+            storage = Storage(arena.unit * size - rounding, space, arena.alignment + rounding)
             changes.append(
                 Change(arena.first.start, arena.last.end if arena.last else end, storage)
             )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_memopt.analysis import reentry
 from mlir_memopt.analysis.buffers import Buffer
-from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.semantics import DEVICE_ALLOCATOR, Kind
 from mlir_memopt.passes.function_pass import Remarks, describe
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.arena.arenas import why_not_in_arena
@@ -36,7 +36,8 @@ def warn_of_mallocs(rewriter: Rewriter, remarks: Remarks, home: Home, housed: li
     for buffer in rewriter.memory.heap:
         is_dead = not (buffer.accesses or buffer.pinned)
         # What a call returns was warned of in the callee.
-        if buffer not in inside and not is_dead and buffer.op.kind is not Kind.CALL:
+        is_malloc = buffer.op.kind is not Kind.CALL and buffer.op.name != DEVICE_ALLOCATOR.alloc
+        if buffer not in inside and not is_dead and is_malloc:
             left[_obstacle(rewriter, buffer)].append(buffer)
     for (reason, cure), buffers in left.items():
         largest = max(buffers, key=lambda buffer: buffer.estimated_bytes)

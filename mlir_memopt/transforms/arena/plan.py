@@ -7,8 +7,7 @@ from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.scalars import is_natural
 from mlir_memopt.cost.live_bytes import Peaks, peaks_on_entry
-from mlir_memopt.model.records import Op, Value
-from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.records import Value
 from mlir_memopt.model.sizes import Size, Symbol, divide, variable
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
@@ -18,7 +17,7 @@ from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.rewriting.storage import allocate_bytes, arena_mark, lodge
 from mlir_memopt.transforms.arena import workspace
 from mlir_memopt.transforms.arena.arenas import Arena, arenas, why_not_in_arena
-from mlir_memopt.transforms.arena.choice import ArenaChoice
+from mlir_memopt.transforms.arena.choice import choose_arenas
 from mlir_memopt.transforms.arena.donations import lend_donated
 from mlir_memopt.transforms.arena.mallocs import warn_of_mallocs
 from mlir_memopt.units import format_bytes
@@ -54,7 +53,8 @@ class Plan(FunctionPass):
                 candidates.append(buffer)
 
         chosen: list[Arena] = []
-        choice, outside = ArenaChoice(rewriter, limits), None
+        wanted: list[list[Arena]] = []
+        outside = None
         is_lone = home == "heap" and [b.home for b in memory.heap] == [memory.function.entry]
         for alternatives in arenas(
             memory, [] if is_lone else candidates, lend_results=home == "heap"
@@ -64,8 +64,9 @@ class Plan(FunctionPass):
             if home != "heap" and is_main and not arena.members[0].type.space:
                 outside = arena
                 chosen.append(arena)
-            elif best := choice.choose([*filter(_saves_allocations, alternatives)]):
-                chosen.append(best)
+            else:
+                wanted.append(alternatives)
+        chosen += choose_arenas(rewriter, wanted, limits, outside)
         if self.arena != "heap":
             warn_of_mallocs(rewriter, remarks, self.arena, outside.members if outside else [])
         packed = {buffer for arena in chosen for buffer in arena.buffers}
@@ -98,19 +99,6 @@ class Plan(FunctionPass):
         if home == "argument" and outside is None and rewriter.function.is_public:
             workspace.provide(rewriter, home, 0, 1, 0)
         rewriter.finish_as_placed()
-
-
-def _saves_allocations(arena: Arena) -> bool:
-    buffers = arena.buffers
-    return len(buffers) > 1 or _is_in_loop(buffers[0].op, arena)
-
-
-def _is_in_loop(op: Op, arena: Arena) -> bool:
-    while op.block is not arena.scope and op.block.parent is not arena.scope.parent:
-        op = op.block.parent
-        if op.kind is Kind.LOOP:
-            return True
-    return False
 
 
 def _report(remarks: Remarks, arena: Arena) -> None:

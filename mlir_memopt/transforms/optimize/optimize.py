@@ -1,6 +1,7 @@
 """`memopt-pipeline`: every pass, in the best order."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from mlir_memopt.cost.levels import Scale, levels
 from mlir_memopt.cost.live_bytes import Peaks, note_entry
@@ -33,6 +34,9 @@ from mlir_memopt.transforms.schedule import Schedule
 from mlir_memopt.transforms.shrink.shrink import Shrink
 from mlir_memopt.transforms.slice.slice import Slice
 from mlir_memopt.transforms.split_lifetimes.split_lifetimes import SplitLifetimes, split_contents
+from mlir_memopt.transforms.state.keep_state import KeepState
+from mlir_memopt.transforms.state.results import make_results_arguments
+from mlir_memopt.transforms.state.unused_donations import warn_of_displaced, warn_of_unused
 from mlir_memopt.transforms.unpin.unpin import Unpin
 from mlir_memopt.units import parse_bytes
 
@@ -53,6 +57,9 @@ class Optimize(Plan):
         None, "the least size of a slice; 512, or less for one with much work", parse_bytes
     )
     max_inlined_ops: int = option(MAX_INLINED_OPS, "how many ops inlining may add; 0 turns it off")
+    results: Literal["returned", "arguments"] = option(
+        "returned", "arguments makes the caller supply the buffers of results"
+    )
 
     def apply(self, session: Session) -> None:
         bufferize(session, frees_follow=True)
@@ -67,10 +74,11 @@ class Optimize(Plan):
         return Effort((*self._reorder(keep_packing=True), self._rematerialize(), self._slice()))
 
     def _reuse(self) -> tuple[FunctionPass, ...]:
-        return ElideCopies(), InPlace()
+        return ElideCopies(), KeepState(), InPlace()
 
     def _reorder(self, keep_packing: bool = False) -> tuple[FunctionPass, ...]:
-        return Shrink(), FoldViews(keep_packing=keep_packing), InPlace(), Schedule()
+        folds = FoldViews(keep_packing=keep_packing)
+        return Shrink(), folds, KeepState(), InPlace(), Schedule()
 
     def _rematerialize(
         self, aim: int | None = None, space: str | None = None, work: float = Rematerialize.max_work
@@ -143,9 +151,13 @@ class Optimize(Plan):
                         obstacles.start_slicing()
                     step.rewrite(rewriter, remarks.of(step.name))
                 take_destinations(rewriter, remarks, at_any_peak=self.arena != "heap")
+                warn_of_displaced(rewriter, remarks.of(KeepState.name))
+                if self.results == "arguments":
+                    make_results_arguments(rewriter, remarks)
                 if remarks.wanted:
                     obstacles.explain(self._holds_back(effort))
                 self.pack(rewriter, remarks.of(Plan.name), _within(effort, rewriter, limits))
+                warn_of_unused(rewriter, remarks)
                 check_max_shapes(rewriter)
 
     def _holds_back(self, effort: Effort) -> Refusal | None:

@@ -8,7 +8,6 @@ from mlir_memopt.diagnostics import Diagnostic, Location, MemoptError
 from mlir_memopt.model.locations import distance_from_user, read_location
 from mlir_memopt.model.max_shapes import MAX_SHAPE
 from mlir_memopt.model.records import Op
-from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import estimate
 from mlir_memopt.transforms.optimize.budget import DEFAULT_SPACE, Budget, space_name, spaces_named
 from mlir_memopt.units import format_bytes
@@ -32,8 +31,6 @@ class Outcome:
 
     def __init__(self, program: Program, budget: Budget) -> None:
         self._budget = budget
-        if budget:
-            _require_counted(program)
         usages = [
             usage
             for usage in usage_of(program, {})
@@ -106,16 +103,6 @@ def _peak(usage: FunctionUsage, space: str | None) -> int:
             )
         peak = max(peak, highest)
     return peak
-
-
-def _require_counted(program: Program) -> None:
-    """Device memory is most likely what a budget is meant for."""
-    for function in program.functions:
-        for op in function.ops:
-            if op.name == "gpu.alloc" and op.kind is Kind.UNKNOWN:
-                problem = "what 'gpu.alloc' allocates is not counted"
-                message = f"no budget can be promised for @{function.name}: {problem}"
-                raise MemoptError(message, _location(op))
 
 
 def _uncounted(usages: list[FunctionUsage]) -> Iterator[Diagnostic]:

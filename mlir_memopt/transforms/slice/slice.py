@@ -13,14 +13,17 @@ them (`halos.py`) or keeps them in a line buffer and streams (`skew.py`).
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.cost.dependences import Dependences
 from mlir_memopt.cost.levels import Scale, besides_donated, goals, levels, reusing_donated
 from mlir_memopt.cost.tuning import (
+    ARENA_FRAGMENTATION,
     FIRST_CUT_GAIN,
     LONGER_SLICES_SLACK,
+    MANY_RESULTS,
     MIN_SLICE_BYTES,
     MIN_SLICE_WORK,
     SECOND_CUT_GAIN,
@@ -85,6 +88,8 @@ class Slice(FunctionPass):
                 peak = max(levels(rewriter.program, rewriter.refresh(), goal))
                 floor = max(int(peak * UNLENT_SHARE), self.budget or 0)
                 run(unlent, floor, None)
+            if self.budget is None and (room := _room_beside_results(rewriter, space)):
+                run(space._replace(counts_results=False), room[0], None, room[1])
 
     def _round(
         self,
@@ -94,8 +99,12 @@ class Slice(FunctionPass):
         goal: Scale,
         floor: int | None,
         first: _Outcome | None,
+        below: float = inf,
     ) -> _Outcome | None:
-        """With no `floor` it goes as low as it can, if that is a worthwhile gain."""
+        """With no `floor` it goes as low as it can, if that is a worthwhile gain.
+
+        It changes nothing unless the peak gets under `below`.
+        """
         memory = rewriter.refresh()
         least = MIN_SLICE_BYTES if self.min_slice_bytes is None else self.min_slice_bytes
         min_work = MIN_SLICE_WORK if self.min_slice_bytes is None else None
@@ -107,7 +116,7 @@ class Slice(FunctionPass):
         gain = before * FIRST_CUT_GAIN
         if first and not first.streams:
             gain = max(before * SECOND_CUT_GAIN, SECOND_CUT_SLICES * least)
-        worthwhile = before - (gain if floor is None else 0)
+        worthwhile = min(below, before - (gain if floor is None else 0))
         if worthwhile <= (floor or 0):
             return None
 
@@ -134,6 +143,22 @@ class Slice(FunctionPass):
             rewriter, [each for slicer in changed for each in _write(rewriter, remarks, slicer)]
         )
         return outcome
+
+
+def _room_beside_results(rewriter: Rewriter, goal: Scale) -> tuple[int, float] | None:
+    """The bytes for temporaries that keep the peak, and the most that one arena may take.
+
+    Where results pile up, as a prefill's caches do, the early layers are below the peak. But their
+    arena is held to the end, beside all the results. None if it fits as it is.
+    """
+    program, memory = rewriter.program, rewriter.refresh()
+    results = [goal.weigh(buffer) for buffer in memory.managed if buffer.returned]
+    if len(results) < MANY_RESULTS:
+        return None
+    peak = max(levels(program, memory, goal))
+    most = peak * ARENA_FRAGMENTATION - sum(results)
+    needed = max(levels(program, memory, goal._replace(counts_results=False)))
+    return (peak - sum(results), most) if needed > most else None
 
 
 def _plan(

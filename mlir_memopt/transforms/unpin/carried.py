@@ -155,7 +155,7 @@ class _Plan:
         if argument.escape:
             raise Refusal(f"it escapes through '{argument.escape.name}'", argument.escape)
         for free in argument.frees:
-            if free.name != "memref.dealloc" or not self.memory.root(free.operands[0]):
+            if not free.is_dealloc or not self.memory.root(free.operands[0]):
                 raise Refusal("it is freed in a way that cannot be followed", free)
         self.frees += argument.frees
         if argument.frees:
@@ -166,7 +166,7 @@ class _Plan:
         if buffer is None:
             raise Refusal("the buffer that is passed on has other names", source.op)
         if buffer.value not in self.stored_in:
-            if buffer.op.name != "memref.alloc" or not buffer.type.has_identity_layout:
+            if not buffer.op.is_alloc or not buffer.type.has_identity_layout:
                 raise Refusal(f"it is no plain allocation, but made by '{buffer.op.name}'")
             self.stored_in[buffer.value] = _Storage(buffer, self._sizes(buffer.value))
         return self.stored_in[buffer.value]
@@ -178,7 +178,7 @@ class _Plan:
         if _only_owner(self._handovers, source):
             return self._storage_of(source)
         made = self._handovers.moved(handover.sources[1])
-        if not (made and made.op.name == "memref.alloc" and self._can_start_as_copy(handover)):
+        if not (made and made.op.is_alloc and self._can_start_as_copy(handover)):
             raise Refusal("its first value is not the loop's to overwrite")
         return _Storage(made, self._sizes(source.value), handover.op, source.value)
 
@@ -260,7 +260,7 @@ class _Plan:
 
 
 def _may_free(op: Op) -> bool:
-    return op.kind is Kind.CALL or op.name == "memref.dealloc"
+    return op.kind is Kind.CALL or op.is_dealloc
 
 
 def _in_safe_order(

@@ -27,7 +27,7 @@ def fold_guarded_frees(rewriter: Rewriter, remarks: Remarks) -> None:
     memory, editor = rewriter.refresh(), rewriter.editor
     frees = dict.fromkeys(free for buffer in memory.buffers for free in buffer.frees)
     for free in frees:
-        if free.name == "memref.dealloc":
+        if free.is_dealloc:
             _bypass_base(editor, free)
         while not free.erased and (branch := free.block.parent).name == "scf.if":
             condition = memory.scalars.value(branch.operands[0])
@@ -94,7 +94,7 @@ def _can_free_alone(memory: Memory, buffer: Buffer, made: list[int]) -> bool:
     home = buffer.home
     if buffer.origin is not Origin.HEAP or not buffer.is_fresh or buffer.escape or home.opaque:
         return False
-    if any(free.name != "memref.dealloc" or not home.contains(free) for free in buffer.frees):
+    if any(not free.is_dealloc or not home.contains(free) for free in buffer.frees):
         return False
     for access in buffer.accesses:
         if not home.contains(access.op) or access.op is home.terminator:
@@ -148,7 +148,7 @@ def free_early(rewriter: Rewriter, remarks: Remarks) -> None:
 
 
 def _past_frees(op: Op | None) -> Op:
-    while op and op.name == "memref.dealloc":
+    while op and op.is_dealloc:
         op = op.next
     assert op is not None
     return op
@@ -159,7 +159,7 @@ def _stays_in_its_block(memory: Memory, buffer: Buffer) -> bool:
     if buffer.escape or len(buffer.frees) > 1:
         return False
     for free in buffer.frees:
-        if free.name != "memref.dealloc" or free.block is not home:
+        if not free.is_dealloc or free.block is not home:
             return False
         if memory.root(free.operands[0]) is not buffer:
             return False

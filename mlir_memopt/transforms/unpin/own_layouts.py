@@ -21,7 +21,7 @@ from mlir_memopt.rewriting.views import build_view
 def drop_layouts(rewriter: Rewriter, remarks: Remarks) -> None:
     memory = rewriter.refresh()
     for buffer in memory.heap:
-        if buffer.op.name != "memref.alloc" or buffer.type.has_identity_layout:
+        if not buffer.op.is_alloc or buffer.type.has_identity_layout:
             continue
         layout = memory.layouts.of(buffer.value)
         if layout is None or buffer.bytes is None or buffer.escape or buffer.op.block.opaque:

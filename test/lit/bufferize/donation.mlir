@@ -1,8 +1,8 @@
 // A callee may overwrite a donated tensor, whatever bufferization would have let it alias.
 
-// RUN: memopt-opt %s --memopt-pipeline | FileCheck %s
+// RUN: memopt-opt %s --memopt-pipeline=max-inlined-ops=0 | FileCheck %s
 // RUN: memopt-check %s --memopt-pipeline
-// RUN: memopt-check %s --memopt-pipeline=restructure=false
+// RUN: memopt-check %s --memopt-pipeline='restructure=false max-inlined-ops=0'
 
 // CHECK-LABEL: func.func private @consume
 // CHECK-NOT:     memref.alloc

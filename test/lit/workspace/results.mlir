@@ -8,7 +8,7 @@
 // RUN: memopt-check %t.mlir --memopt-pipeline=arena=global | FileCheck %s --check-prefix=NONE
 
 // RETURNED: warning: arena=argument leaves a malloc for memref<8x8xf32> (256 B): it is returned
-// RETURNED: mallocs: {{[0-9]+}} -> 2
+// RETURNED: mallocs: {{[0-9]+}} -> 1
 // NONE:     mallocs: {{[1-9]}} -> 0
 
 func.func private @square(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {

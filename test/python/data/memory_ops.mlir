@@ -66,6 +66,8 @@ func.func @gpu(%global: memref<16x16xf16>, %shared: !shared, %i: index) {
   gpu.subgroup_mma_store_matrix %0, %shared[%i, %i] {leadDimension = 16 : index} : !matrix, !shared
   %1 = nvgpu.ldmatrix %shared[%i, %i] {numTiles = 4 : i32, transpose = false} : !shared -> vector<4x2xf16>
   %2 = nvgpu.device_async_copy %global[%i, %i], %shared[%i, %i], 8 : memref<16x16xf16> to !shared
+  %3 = gpu.alloc () : !v
+  gpu.dealloc %3 : !v
   return
 }
 

@@ -249,7 +249,6 @@ def test_an_external_callee_is_a_caveat():
 
 
 UNSEEN = {
-    "'gpu.alloc' allocates": main("%a = gpu.alloc() : memref<8xi8>"),
     "'func.call_indirect' allocates": main(
         "%f = func.constant @far : () -> () \n func.call_indirect %f() : () -> ()",
         others="func.func private @far()",

@@ -1,0 +1,103 @@
+"""Leaves the results of a function in buffers that its caller supplies.
+
+    func.func @step(%cache {memopt.donate}) -> (memref, memref) {
+      ...
+      return %logits, %cache
+    }
+    =>  func.func @step(%cache {llvm.noalias}, %logits {bufferize.result})
+
+State stays in its argument, where upstream's `buffer-results-to-out-params` copies it to another.
+"""
+
+from collections.abc import Mapping
+
+from mlir_memopt.analysis.buffers import DONATE, NO_ALIAS, RESULT, Buffer
+from mlir_memopt.analysis.donation import state_pairs
+from mlir_memopt.analysis.lifetimes import first_and_last
+from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.model.records import Op, Value
+from mlir_memopt.model.semantics import Kind
+from mlir_memopt.passes.function_pass import Remarks
+from mlir_memopt.rewriting.functions import add_parameter, drop_results, replace_mark
+from mlir_memopt.rewriting.rewriter import Rewriter
+
+
+def make_results_arguments(rewriter: Rewriter, remarks: Remarks) -> None:
+    """For a public function. Scalars, and results of a size that only it knows, stay results."""
+    function, editor = rewriter.function, rewriter.editor
+    ends = [op for op in rewriter.refresh().function.ops if op.kind is Kind.RETURN]
+    if not function.is_public or not ends or not any(value.memref for value in ends[0].operands):
+        return
+    if function in rewriter.program.callers:
+        message = f"the results of @{function.name} stay results: the module calls it"
+        remarks.warn(function.op, message, "make it private, and call it from a public function")
+        return
+    memory = rewriter.memory
+    state = {
+        number: argument
+        for number, argument in state_pairs(function).items()
+        if all(_has_same_sizes(memory, end.operands[number], argument) for end in ends)
+    }
+    targets = dict(state)
+    for number, result in enumerate(ends[0].operands):
+        shape = result.memref.shape if result.memref else None
+        if number not in state and shape is not None and None not in shape:
+            dense = rewriter.builder(ends[0]).memref_type(result.type, shape)
+            targets[number] = add_parameter(editor, dense, {RESULT: editor.ir.UnitAttr.get()})
+    for end in ends:
+        deliver(rewriter, end, targets, is_only_end=len(ends) == 1)
+    drop_results(editor, targets)
+    for argument in state.values():  # The caller now reads it afterwards, so it is no scratch.
+        replace_mark(editor, argument, DONATE, NO_ALIAS)
+
+
+def _has_same_sizes(memory: Memory, result: Value, argument: Value) -> bool:
+    return memory.scalars.shape(result) == memory.scalars.shape(argument)
+
+
+def deliver(rewriter: Rewriter, end: Op, targets: Mapping[int, Value], is_only_end: bool) -> None:
+    """Have the results of a return, by number, in these arguments by the time that it runs."""
+    memory, builder = rewriter.refresh(), rewriter.builder(end)
+    shared: dict[Buffer, Value] = {}
+    copies = []
+    for number, target in targets.items():
+        result = end.operands[number]
+        root = memory.root(result)
+        if root and is_all_of(memory, result, root):
+            if root.value is target:
+                continue
+            if is_only_end and root not in shared and _can_live_in(rewriter, root, target):
+                shared[root] = target
+                continue
+        # With `return %b, %a` for the state (%a, %b), one copy would spoil the other.
+        if any(each.value in targets.values() for each in memory.roots.get(result, ())):
+            spare = builder.alloc(target.type, memory.scalars.shape(target), 0)
+            builder.copy(result, spare)
+            result = spare
+        copies.append((result, target))
+    for source, target in copies:
+        if source.memref:
+            builder.copy(source, target)
+        else:
+            builder.op("memref.store", [source, target])
+    for root, target in shared.items():
+        rewriter.share(root, first_and_last(root)[0], target)
+
+
+def is_all_of(memory: Memory, view: Value, root: Buffer) -> bool:
+    """Whether a view shows each element of its buffer, in order."""
+    layout, whole = map(memory.layouts.of, (view, root.value))
+    return bool(layout and whole and layout.is_contiguous and layout.fills(whole.count))
+
+
+def _can_live_in(rewriter: Rewriter, root: Buffer, target: Value) -> bool:
+    """Whether a result can be computed where the caller wants it."""
+    occupant = rewriter.memory.root(target)
+    users = [*root.views, *(access.op for access in root.accesses)]
+    return (
+        not root.unrelocatable
+        and root.type.space == target.type.space
+        and not (occupant and occupant.accesses)
+        # The caller's pointer is only as aligned as its elements.
+        and not any(rewriter.program.may_need_alignment(rewriter.function, op) for op in users)
+    )
