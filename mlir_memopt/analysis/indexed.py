@@ -111,11 +111,15 @@ class IndexedOp:
         return True
 
     @classmethod
-    def of(cls, op: Op, memory: Memory) -> Self | None:
+    def of(cls, op: Op, memory: Memory, by_rows: bool = False) -> Self | None:
+        """`by_rows` also takes `outer_maps`, for a caller that only goes by whole dimensions."""
         by_op = memory.accesses_by_op
         accesses = by_op.get(op, ())
         structured = accesses[0].structured if accesses else None
-        if structured is None or structured.maps is None or structured.body.has_effects:
+        if structured is None:
+            return None
+        maps = None if structured.body.has_effects else structured.maps
+        if (maps := maps or (structured.outer_maps if by_rows else None)) is None:
             return None
         if structured.body.reads_indices and structured.core.name not in _EDITABLE_BODIES:
             return None
@@ -127,7 +131,7 @@ class IndexedOp:
             layout = memory.layouts.of(access.value)
             if layout is None:
                 return None
-            indexing = Indexing(layout, structured.maps[access.operand], extents)
+            indexing = Indexing(layout, maps[access.operand], extents)
             operands.append(Operand(access.buffer, access.operand, access.use, indexing))
         nested = list(op.walk())[1:] if structured.body.gathers else []
         gathered = [a.buffer for inner in nested for a in by_op.get(inner, ())]

@@ -12,6 +12,8 @@ from mlir_memopt.model.semantics import READ, SHAPE, UPDATE, WRITE, Kind
 from mlir_memopt.model.sizes import Size, estimate, product
 from mlir_memopt.model.snapshot import Snapshot
 
+OUTER_LOOPS = "memopt.outer_loops"
+"""Marks a generic that stands for a loop nest of any content. It is the work of one iteration."""
 _MOVES = ("memref.copy", "linalg.copy", "linalg.transpose", "linalg.broadcast")
 _COSTLY_SCALAR_WORK = 8
 """Work of a `math` op or a division, in additions."""
@@ -52,6 +54,11 @@ class StructuredOp:
     bounds: tuple[tuple[int, int], ...]
     """For each loop, an operand and a dimension of it that has the loop's extent."""
     tiles: dict[int, Tile] | None = None
+    outer_maps: tuple[LinearMap, ...] | None = None
+    """In place of `maps`, if all that is known is which row an iteration keeps to.
+
+    `(b) -> (b, 0, 0)` then says that iteration `b` may use anything in `%a[b]`, and nothing else.
+    """
 
     @property
     def operands(self) -> list[Value]:
@@ -185,6 +192,9 @@ class StructuredOps:
             return None
         if attribute not in self._indexings:
             self._indexings[attribute] = self._read_indexing(attribute)
+        if op.regions and op.has(OUTER_LOOPS):
+            maps, bounds = self._indexings[attribute]
+            return StructuredOp(op, op, _opaque_body(op), None, bounds, outer_maps=maps)
         key = op.name, len(op.operands)
         if not op.regions and key not in self._named_bodies:
             self._named_bodies[key] = _named_body(op)
@@ -243,6 +253,12 @@ def _own_body(op: Op) -> Body:
         has_effects=bool(names - {"memref.load", "cf.assert"}),
         reads_indices=any(nested.name == "linalg.index" for nested in inner),
     )
+
+
+def _opaque_body(op: Op) -> Body:
+    operands, outputs = len(op.operands), len(op.body.terminator.operands)
+    uses = _uses([True] * operands, operands, outputs)
+    return Body(uses, operands - outputs, op.attribute(OUTER_LOOPS).value, has_effects=True)
 
 
 def _work_of(name: str) -> int:

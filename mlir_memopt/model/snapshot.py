@@ -49,6 +49,8 @@ class Snapshot:
         self._used_before_defined: dict[Handle, Value] = {}
         self._semantics: dict[str, tuple[str, Semantics]] = {}
         self._find_functions(root, {})
+        self.input_names = frozenset(self._semantics)
+        """The names of the ops that the functions came with."""
 
     def read(self, handle: Handle) -> Op:
         """Record an op and all that it holds. The caller links it into a block."""

@@ -83,10 +83,14 @@ class FunctionPass(Pass):
             for function in program.functions:
                 rewriter = Rewriter(program, function)
                 note_entry(program, rewriter.memory)
-                self.rewrite(rewriter, remarks)
+                self.visit(rewriter, remarks)
                 rewriter.finish()
                 if rewriter.editor.edits:
                     check_max_shapes(rewriter)
+
+    def visit(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        """Call `rewrite`. A subclass may first put the function into another form."""
+        self.rewrite(rewriter, remarks)
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
         raise NotImplementedError

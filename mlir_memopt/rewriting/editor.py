@@ -1,6 +1,6 @@
 """Creates, moves and erases ops in the live IR and in its snapshot at once."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from mlir_memopt.bindings import Handle
@@ -102,6 +102,11 @@ class Editor:
             value.used_by.append(op)
             self.edits += 1
 
+    def set_attributes(self, op: Op, attributes: Mapping[str, Handle]) -> None:
+        for name, attribute in attributes.items():
+            op.handle.attributes[name] = attribute
+        self.edits += 1
+
     def replace_uses(self, old: Value, new: Value) -> None:
         old.handle.replace_all_uses_with(new.handle)
         for user in old.used_by:
@@ -153,6 +158,19 @@ class Editor:
             if all(user.is_dealloc for user in users):
                 for dead in (*users, op):
                     self.erase(dead)
+
+    def erase_unused(self, candidates: Iterable[Op | None]) -> None:
+        """`sweep`, and erase the unused candidates that only compute, then what only they used."""
+        self.sweep()
+        pending = list(candidates)
+        while pending:
+            op = pending.pop()
+            if op is None or op.erased or any(result.is_used for result in op.results):
+                continue
+            if op.kind in (Kind.PURE, Kind.VIEW, Kind.STACK) or op.name == "memref.dim":
+                pending += [operand.op for operand in op.operands]
+                self.erase(op)
+        self.constants = {n: v for n, v in self.constants.items() if v.op and not v.op.erased}
 
     def _link(self, op: Op, before: Op) -> Op:
         before.block.link(op, before)

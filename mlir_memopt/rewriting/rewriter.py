@@ -42,8 +42,13 @@ class Rewriter:
         self._settle()
         return self.memory
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether no edit has left allocations and frees for `finish` to put right."""
+        return self.editor.edits == self._tightened
+
     def finish(self) -> None:
-        if self.editor.edits != self._tightened:
+        if not self.is_placed:
             tighten(self.editor, self.refresh().managed)
             self.finish_as_placed()
 

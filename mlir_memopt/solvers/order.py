@@ -46,6 +46,9 @@ def _on_demand(graph: Graph) -> list[int]:
     awaited = {step for earlier in graph.predecessors[:-1] for step in earlier}
     pending = [step for step in reversed(range(count)) if step not in awaited]
     order, visited = [], [False] * count
+    depths: list[int] = []
+    for earlier in graph.predecessors:
+        depths.append(max((depths[step] + 1 for step in earlier), default=0))
     while pending:
         step = pending.pop()
         if step < 0:
@@ -53,8 +56,8 @@ def _on_demand(graph: Graph) -> list[int]:
         elif not visited[step]:
             visited[step] = True
             pending.append(~step)
-            # The latest predecessor first: it ends the longest chain, and the others wait less.
-            pending += graph.predecessors[step]
+            # The end of the longest chain first, so that a fill does not wait for all of it.
+            pending += sorted(graph.predecessors[step], key=depths.__getitem__)
     return order
 
 

@@ -15,12 +15,13 @@ from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.refusal import Refusal, inapplicable
 from mlir_memopt.model.semantics import READ, WRITE
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 
 
 @dataclass(frozen=True)
-class InPlace(FunctionPass):
+class InPlace(StructuredPass):
     """Write the result of an element-wise op over an input that dies there."""
 
     name = "memopt-inplace"

@@ -10,16 +10,17 @@ from mlir_memopt.cost.levels import goals
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.refusal import inapplicable
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.solvers.order import Graph, best_order, peak
 from mlir_memopt.solvers.spans import stack_up
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 from mlir_memopt.units import format_bytes
 
 
 @dataclass(frozen=True)
-class Schedule(FunctionPass):
+class Schedule(StructuredPass):
     """Reorder independent ops for a lower peak."""
 
     name = "memopt-schedule"

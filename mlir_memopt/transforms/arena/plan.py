@@ -20,6 +20,7 @@ from mlir_memopt.transforms.arena.arenas import Arena, arenas, why_not_in_arena
 from mlir_memopt.transforms.arena.choice import choose_arenas
 from mlir_memopt.transforms.arena.donations import lend_donated
 from mlir_memopt.transforms.arena.mallocs import warn_of_mallocs
+from mlir_memopt.transforms.nests.structured_pass import keep_dialects
 from mlir_memopt.units import format_bytes
 
 
@@ -99,6 +100,7 @@ class Plan(FunctionPass):
         if home == "argument" and outside is None and rewriter.function.is_public:
             workspace.provide(rewriter, home, 0, 1, 0)
         rewriter.finish_as_placed()
+        keep_dialects(rewriter)
 
 
 def _report(remarks: Remarks, arena: Arena) -> None:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.structured import StructuredOp
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.moves.dropping import drop_moves
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 
 
 @dataclass(frozen=True)
-class ElideCopies(FunctionPass):
+class ElideCopies(StructuredPass):
     """Drop a copy whose target is never changed or whose source dies."""
 
     name = "memopt-elide-copies"

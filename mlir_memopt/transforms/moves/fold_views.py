@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.passes.base import option
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.moves.casts import Cast
 from mlir_memopt.transforms.moves.dropping import drop_moves
 from mlir_memopt.transforms.moves.repeats import split_readers_of_repeats
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 
 
 @dataclass(frozen=True)
-class FoldViews(FunctionPass):
+class FoldViews(StructuredPass):
     """Read transposes, broadcasts and casts at their source; produce pads and concats in place."""
 
     name = "memopt-fold-views"

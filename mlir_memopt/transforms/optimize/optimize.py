@@ -1,6 +1,7 @@
 """`memopt-pipeline`: every pass, in the best order."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from mlir_memopt.cost.levels import Scale, levels
@@ -29,6 +30,7 @@ from mlir_memopt.transforms.optimize.budget import (
     spaces_named,
 )
 from mlir_memopt.transforms.optimize.obstacles import Obstacles
+from mlir_memopt.transforms.nests.structured_pass import on_structured_ops
 from mlir_memopt.transforms.rematerialize.rematerialize import Rematerialize
 from mlir_memopt.transforms.schedule import Schedule
 from mlir_memopt.transforms.shrink.shrink import Shrink
@@ -144,21 +146,25 @@ class Optimize(Plan):
                 supply_callees(rewriter)  # So that the passes see what a call needs.
                 Unpin().rewrite(rewriter, remarks.of(Unpin.name))
                 limits = note_entry(session.program, rewriter.refresh())
-                split_contents(rewriter, remarks.of(SplitLifetimes.name))
-                obstacles = Obstacles(rewriter, remarks, self._smallest)
-                for step in effort.steps:
-                    if isinstance(step, Slice):
-                        obstacles.start_slicing()
-                    step.rewrite(rewriter, remarks.of(step.name))
+                restructure = partial(self._restructure, rewriter, remarks, effort)
+                on_structured_ops(rewriter, remarks, restructure)
                 take_destinations(rewriter, remarks, at_any_peak=self.arena != "heap")
                 warn_of_displaced(rewriter, remarks.of(KeepState.name))
                 if self.results == "arguments":
                     make_results_arguments(rewriter, remarks)
-                if remarks.wanted:
-                    obstacles.explain(self._holds_back(effort))
                 self.pack(rewriter, remarks.of(Plan.name), _within(effort, rewriter, limits))
                 warn_of_unused(rewriter, remarks)
                 check_max_shapes(rewriter)
+
+    def _restructure(self, rewriter: Rewriter, remarks: Remarks, effort: Effort) -> None:
+        split_contents(rewriter, remarks.of(SplitLifetimes.name))
+        obstacles = Obstacles(rewriter, remarks, self._smallest)
+        for step in effort.steps:
+            if isinstance(step, Slice):
+                obstacles.start_slicing()
+            step.rewrite(rewriter, remarks.of(step.name))
+        if remarks.wanted:
+            obstacles.explain(self._holds_back(effort))
 
     def _holds_back(self, effort: Effort) -> Refusal | None:
         if not self.restructure:

@@ -22,16 +22,17 @@ from mlir_memopt.cost.dependences import Dependences
 from mlir_memopt.cost.levels import Scale, goals
 from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.passes.base import option
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.rematerialize.fusion import Fusion
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 from mlir_memopt.transforms.rematerialize.recipes import Recipe, Recipes
 from mlir_memopt.transforms.rematerialize.second_runs import second_runs
 from mlir_memopt.units import parse_bytes, parse_percent
 
 
 @dataclass(frozen=True)
-class Rematerialize(FunctionPass):
+class Rematerialize(StructuredPass):
     """Recompute a cheap value rather than hold it across the peak."""
 
     name = "memopt-rematerialize"

@@ -16,9 +16,10 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import READ
 from mlir_memopt.passes.base import option
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.restriction import clone_part
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 from mlir_memopt.transforms.shrink.demand import Demand, Regions
 from mlir_memopt.transforms.shrink.regions import Box
 from mlir_memopt.units import parse_bytes
@@ -30,7 +31,7 @@ _Use = tuple[Access, int]
 
 
 @dataclass(frozen=True)
-class Shrink(FunctionPass):
+class Shrink(StructuredPass):
     """Compute and store only the regions of a buffer that are read."""
 
     name = "memopt-shrink"

@@ -33,7 +33,7 @@ def sliceable_ops(dependences: Dependences) -> Callable[[Op], Sliceable | None]:
 
     @cache
     def sliceable(op: Op) -> Sliceable | None:
-        indexed = IndexedOp.of(op, dependences.memory)
+        indexed = IndexedOp.of(op, dependences.memory, by_rows=True)
         return Sliceable(indexed, dependences, bounds) if indexed else None
 
     return sliceable

@@ -32,9 +32,10 @@ from mlir_memopt.cost.tuning import (
 )
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.passes.base import option
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 from mlir_memopt.transforms.slice.halo_plan import HaloLoop
 from mlir_memopt.transforms.slice.halo_writer import write_halo_loop
 from mlir_memopt.transforms.slice.legal_groups import sliceable_ops
@@ -62,7 +63,7 @@ class _Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Slice(FunctionPass):
+class Slice(StructuredPass):
     """Run the linalg ops at the peak in a loop over slices, so that their buffers shrink."""
 
     name = "memopt-slice"

@@ -6,10 +6,11 @@ from mlir_memopt.analysis.buffers import Access, Buffer
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Block
 from mlir_memopt.model.semantics import WRITE
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.placement import tighten
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.rewriting.shapes import resolve_shapes
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 from mlir_memopt.transforms.split_lifetimes.constant_fills import (
     fill_instead_of_copying,
     refill_before_uses,
@@ -27,7 +28,7 @@ _MAY_HOLD_ALLOCATIONS = (
 
 
 @dataclass(frozen=True)
-class SplitLifetimes(FunctionPass):
+class SplitLifetimes(StructuredPass):
     """Start a new buffer at each full overwrite, and allocate and free next to the uses."""
 
     name = "memopt-split-lifetimes"

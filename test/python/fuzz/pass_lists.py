@@ -40,6 +40,7 @@ PIPELINE = "memopt-pipeline"
 UPSTREAM = ("canonicalize", "cse")
 _SUITS = {
     "memopt-slice": {
+        "nests",
         "hourglass",
         "replacement",
         "attention",

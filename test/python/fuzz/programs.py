@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-from fuzz import cascades, control, elementwise, hourglasses, networks, tensors, views
+from fuzz import cascades, control, elementwise, hourglasses, nests, networks, tensors, views
 from fuzz.buffers import Dynamic, typed
 from fuzz.builder import Builder, Module
 from fuzz.choices import Choices
 
 STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | hourglasses.STEPS | control.STEPS
-STEPS |= cascades.STEPS
+STEPS |= cascades.STEPS | nests.STEPS
 
 
 def _times(factor, steps):
@@ -30,9 +30,21 @@ _MIXES = [
     (hourglasses.STEPS, 1),
     (elementwise.STEPS | views.STEPS | _times(3, networks.STEPS), 3),
     (cascades.STEPS, 1),
+    ({nests.nests: 1}, 1),
+    (_times(8, nests.STEPS) | views.STEPS | control.STEPS, 4),
     (STEPS | _times(2, control.STEPS), 3),
     (tensors.STEPS, 6),
 ]
+_AFFINE = "convert-linalg-to-affine-loops"
+_LOWERINGS = {
+    "": 20,
+    _AFFINE: 3,
+    "convert-linalg-to-loops": 3,
+    "convert-linalg-to-parallel-loops": 1,
+    f"{_AFFINE},canonicalize,affine-loop-invariant-code-motion": 1,
+    f"{_AFFINE},affine-loop-tile{{tile-size=4}}": 1,
+    f"{_AFFINE},affine-parallelize": 1,
+}
 _SIZES = [4, 3, 7, 8, 5, 13, 16, 2, 23, 1]
 _ALIGNMENTS = [[None], [64], [None, 64, 16], [None, 256]]
 
@@ -43,6 +55,8 @@ class Program:
     arguments: dict
     """The scalars and dynamic shapes that @main must be called with, as `Settings` takes them."""
     wants_upstream_deallocs: bool
+    lowering: str
+    """Upstream passes that turn its linalg ops into loop nests, or none."""
     alignment: int
     features: frozenset
 
@@ -75,10 +89,16 @@ def programs(draw):
             *lines,
             "}",
         ]
+    # An affine bound must not depend on what a loop computes.
+    is_static = not any("?" in text for text in (*module.symbols, b.text("", results)))
+    lowerings = {p: n for p, n in _LOWERINGS.items() if is_static or _AFFINE not in p}
+    lowering = "" if steps is tensors.STEPS else choices.weighted(lowerings)
+    module.features.update(["lowered to loops"] * bool(lowering))
     return Program(
         text="\n".join(lines) + "\n",
         arguments={i: p.actual for i, p in enumerate(b.parameters) if p.actual},
         wants_upstream_deallocs=module.deallocs == "upstream",
+        lowering=lowering and f"func.func({lowering})",
         alignment=max(alignment or 0 for alignment in module.alignments),
         features=frozenset(module.features),
     )

@@ -66,7 +66,7 @@ class _Trial:
         self.settings = Settings(arguments=program.arguments, timeout=TIMEOUT)
         try:
             deallocation = "buffer-deallocation-pipeline" * program.wants_upstream_deallocs
-            self.original = self._rewrite(deallocation)
+            self.original = self._rewrite(",".join(filter(None, [deallocation, program.lowering])))
             self.text = self.original.text
             self.before = self._measure(self.text)
             self.settings = self.before.settings
@@ -100,6 +100,7 @@ class _Trial:
         if (limit := self._peak_limit()) is not None and after.peak > limit:
             self._fail("higher peak", f"{self.before.peak} bytes became {after.peak}")
         self._check_report(rewritten, after)
+        self._check_dialects(rewritten.text)
         changed = rewritten.text != self.text
         if changed and self.input_lowers and (why := self._why_not_lowered(rewritten.text)):
             self._fail("output does not lower", why)
@@ -117,6 +118,13 @@ class _Trial:
             return self.sandbox.call(partial(why_not_lowered, text), TIMEOUT)
         except MemoptError as error:
             return error.diagnostic.message
+
+    def _check_dialects(self, text):
+        """Whoever wrote loop nests may have no lowering left for another dialect."""
+        if re.search(r"(affine|scf)\.(for|parallel) ", self.text) and ".store " in self.text:
+            new = [d for d in ("linalg.", "affine.", "scf.") if d in text and d not in self.text]
+            if new:
+                self._fail("new dialect", ", ".join(new))
 
     def _check_on_threads(self, text):
         """Iterations that were given the same scratch only collide if they run together."""
