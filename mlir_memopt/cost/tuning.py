@@ -89,3 +89,35 @@ buckets is a quarter of its position bias, and a mask of i1 a quarter of one of 
 MAX_READER_PARTS = 8
 """How many ops may stand for one reader of a repeated buffer. Each is one more op to slice. Llama 3
 has 8 heads of keys, which bounds the parts however many queries share one."""
+
+# The tiles of `memopt-compile`. Costs are in instructions. The host is a Skylake with AVX-512.
+
+LOOP_STEP, LOOP_ENTRY = 3, 16
+"""What LLVM spends on a turn of a loop, and on starting one, as read off the Cortex-M4's code."""
+
+REDUCTION_LATENCY = 12
+"""A turn of a reduction costs at least this: the host issues so many during one float addition."""
+
+GATHERED_LANE = 3
+"""Gathering RoBERTa's weights took 30% of its matmuls' time, which is this much for each lane."""
+
+STRIDED_SCALAR = 1.1
+"""Neighbouring scalars share a base register and can be loaded in pairs. This breaks ties."""
+
+FEW_ROWS, FAR_ROW_BYTES = 64, 1024
+"""More rows than this, so far apart, share few cache sets. Their vectors count double."""
+
+PANEL_BYTES = 24 * 1024
+"""The most stack that a packed operand takes: three quarters of the host's first cache."""
+
+TALLEST_TILE = 8
+"""The first cache has 8 ways, and rows 4 KiB apart all fall into one set."""
+
+TILE_SHAPE_PENALTY = 0.01
+"""Each shape of a last, partial tile is more code. This prefers tiles that divide the loops."""
+
+UNROLLED_ELEMENTWISE, UNROLLED_VECTOR_STEPS, UNROLLED_SCALAR_STEPS = 16, 96, 160
+"""How many steps an unrolled loop may hold. The loop's own instructions are then a small share."""
+
+FUSED_POINTERS, FUSED_STEPS = 8, 128
+"""Bounds on fused element-wise ops. A batch norm with its clamp and a skip connection has 7."""

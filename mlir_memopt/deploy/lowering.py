@@ -10,6 +10,7 @@ from mlir_memopt.deploy import checks
 from mlir_memopt.deploy.pointers import memref_at
 from mlir_memopt.deploy.ports import Interface
 from mlir_memopt.deploy.processors import Processor
+from mlir_memopt.deploy.tiling.outlining import outline_nests
 from mlir_memopt.deploy.weights import move_weights_out, stated_alignment
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution.lowering import lower_to_loops, refuse_unlowered
@@ -36,10 +37,12 @@ def lower_for_c(
     module: Handle, symbol: str, interface: Interface, processor: Processor, weights: Path
 ) -> list[str]:
     """Returns the messages of the checks that can fail. `symbol` is the function for C."""
+    layouts = outline_nests(module, processor)
     ops = ops_by_name(module)
     _replace_strided_copies(ops)
-    alignment = max([_WEIGHT_ALIGNMENT, *map(stated_alignment, ops["memref.global"])])
-    offsets = move_weights_out(ops, weights, _WEIGHT_ALIGNMENT)
+    least = max(processor.vector_bytes, _WEIGHT_ALIGNMENT)
+    alignment = max([least, *map(stated_alignment, ops["memref.global"])])
+    offsets = move_weights_out(ops, weights, least, layouts)
     messages = checks.pass_status(module, PLANNED)
     _add_entry_point(module, symbol, interface, processor)
     lower_to_loops(module, threads=False)

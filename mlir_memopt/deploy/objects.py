@@ -10,7 +10,11 @@ from mlir_memopt.execution.upstream import OpsByName, ops_by_name, symbol_name
 from mlir_memopt.toolchain import run_tool
 
 _FRAME = re.compile(r"(\d+) stack bytes in function '(.*)'")
-_OPTIMIZATIONS = "default<O2>"
+_OPTIMIZATIONS = (
+    "-passes=default<O2>",
+    "-disable-loop-unrolling",  # The tiles are unrolled already, as far as the registers allow.
+    "-disable-loop-idiom-all",  # A small C library's memcpy and memset move one byte at a time.
+)
 
 
 class Footprint(NamedTuple):
@@ -27,7 +31,7 @@ def build_archive(
     module.operation.write_bytecode(str(directory / "model.mlirbc"))
     steps = (
         ("mlir-translate", "--mlir-to-llvmir", "model.mlirbc", "-o", "model.ll"),
-        ("opt", *processor.flags, f"-passes={_OPTIMIZATIONS}", "model.ll", "-o", "model.bc"),
+        ("opt", *processor.flags, *_OPTIMIZATIONS, "model.ll", "-o", "model.bc"),
     )
     for step in steps:
         run_tool(*step, directory=directory)

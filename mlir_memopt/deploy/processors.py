@@ -33,6 +33,11 @@ class Processor:
             return 32
         return 16 if self.vector_bytes else 14
 
+    @property
+    def has_masks(self) -> bool:
+        """Whether it can load some lanes of a vector, as AVX can."""
+        return self.vector_bytes >= 32
+
 
 def find_processor(target: str, cpu: str | None, hard_float: bool) -> Processor:
     """`target` is `host`, `cortex-m4` or an LLVM triple."""

@@ -3,10 +3,12 @@
 As LLVM IR, ResNet-50's weights take 3.8 GB and minutes.
 """
 
+from collections.abc import Mapping, Sequence
 from math import prod
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import NamedTuple
 
 import numpy as np
 from mlir import ir
@@ -21,6 +23,13 @@ from mlir_memopt.model.locations import read_location
 _SMALL = 100
 """Up to this many elements stay in the IR, where LLVM can fold them. More print as hex."""
 _RESOURCE_SECTION = 5
+
+
+class Axis(NamedTuple):
+    """A dimension of a weight's new layout, with its stride in bytes in the old one."""
+
+    size: int
+    stride: int
 
 
 def is_weight(op: Handle) -> bool:
@@ -95,13 +104,18 @@ def _read_varint(data: mmap, at: int) -> tuple[int, int]:
     return int.from_bytes(data[at : at + length], "little") >> length, at + length
 
 
-def move_weights_out(ops: OpsByName, path: Path, alignment: int) -> dict[str, int]:
+def move_weights_out(
+    ops: OpsByName, path: Path, alignment: int, layouts: Mapping[str, Sequence[Axis]]
+) -> dict[str, int]:
     """Write the weights to `path`, and leave declarations. Returns each new symbol's offset."""
     offsets: dict[str, int] = {}
     renamed = {}
     with path.open("wb") as file:
         for op in filter(is_weight, ops["memref.global"]):
             values = read_weight(op)
+            if axes := layouts.get(symbol_name(op)):
+                sizes, strides = zip(*axes, strict=True)
+                values = np.ascontiguousarray(np.ndarray(sizes, values.dtype, values, 0, strides))
             file.write(bytes(-file.tell() % max(alignment, stated_alignment(op))))
             name = f"memopt.weight.{len(offsets)}"
             offsets[name], renamed[symbol_name(op)] = file.tell(), name
