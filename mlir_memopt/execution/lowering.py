@@ -101,7 +101,9 @@ def _widen_shapes(ops: OpsByName) -> None:
         with op.location, ir.InsertionPoint(op):
             type = ir.MemRefType.get(shape.type.shape, index)
             no_sizes = {"operandSegmentSizes": ir.DenseI32ArrayAttr.get([0, 0])}
-            wide = op.operands[1] = ir.Operation.create("memref.alloca", [type], [], no_sizes).result
+            wide = op.operands[1] = ir.Operation.create(
+                "memref.alloca", [type], [], no_sizes
+            ).result
             for dimension in range(type.shape[0]):
                 value = {"value": ir.IntegerAttr.get(index, dimension)}
                 at = ir.Operation.create("arith.constant", [index], [], value).result

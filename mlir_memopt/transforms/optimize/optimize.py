@@ -22,6 +22,7 @@ from mlir_memopt.transforms.calls.inline import MAX_INLINED_OPS, Inline
 from mlir_memopt.transforms.inplace import InPlace
 from mlir_memopt.transforms.moves.elide_copies import ElideCopies
 from mlir_memopt.transforms.moves.fold_views import FoldViews
+from mlir_memopt.transforms.nests.structured_pass import on_structured_ops
 from mlir_memopt.transforms.optimize.budget import (
     Budget,
     Effort,
@@ -30,7 +31,6 @@ from mlir_memopt.transforms.optimize.budget import (
     spaces_named,
 )
 from mlir_memopt.transforms.optimize.obstacles import Obstacles
-from mlir_memopt.transforms.nests.structured_pass import on_structured_ops
 from mlir_memopt.transforms.rematerialize.rematerialize import Rematerialize
 from mlir_memopt.transforms.schedule import Schedule
 from mlir_memopt.transforms.shrink.shrink import Shrink

@@ -24,8 +24,8 @@ from mlir_memopt.model.records import Block, Op, Value
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
-from mlir_memopt.transforms.rematerialize.fusion import Fusion
 from mlir_memopt.transforms.nests.structured_pass import StructuredPass
+from mlir_memopt.transforms.rematerialize.fusion import Fusion
 from mlir_memopt.transforms.rematerialize.recipes import Recipe, Recipes
 from mlir_memopt.transforms.rematerialize.second_runs import second_runs
 from mlir_memopt.units import parse_bytes, parse_percent
