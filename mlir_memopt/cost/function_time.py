@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from statistics import fmean
 
-from mlir_memopt.analysis.layouts import StridedLayouts
+from mlir_memopt.analysis.layouts import StridedLayouts, dense
 from mlir_memopt.analysis.loops import bounds_of
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.analysis.scalars import Scalars
@@ -71,7 +71,10 @@ class _Timer:
     def _structured_op(self, structured: StructuredOp) -> float:
         touched = 0
         for value, use in zip(structured.operands, structured.body.uses, strict=True):
-            if use and value.memref and (layout := self._layouts.of(value)):
+            if use and value.memref and value.type.shape is not None:
+                layout = self._layouts.of(value) or dense(
+                    self._scalars.shape(value)
+                )  # In an arena.
                 touched += touched_bytes(layout, value.type)
         return structured.work(self._scalars) + copy_time(touched)
 

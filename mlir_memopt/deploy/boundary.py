@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from mlir import ir
 
 from mlir_memopt.analysis.buffers import DONATE, Buffer
-from mlir_memopt.analysis.lifetimes import first_and_last
+from mlir_memopt.analysis.donation import replaced_arguments
 from mlir_memopt.bindings import Handle
 from mlir_memopt.cost.live_bytes import Peaks
 from mlir_memopt.deploy.ports import C_TYPES, Interface, Tensor
@@ -32,6 +32,7 @@ from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.inplace import InPlace
 from mlir_memopt.transforms.optimize.optimize import Optimize
+from mlir_memopt.transforms.state.results import deliver
 
 _CALLER_WRITES, _CALLER_READS = "memopt.caller_writes", "memopt.caller_reads"
 
@@ -52,6 +53,10 @@ class OptimizeForC(Optimize):
         if boundary:
             boundary.read_plan()
 
+    def donors(self, rewriter: Rewriter) -> list[Value]:
+        """Inputs in the arena count as donated too, but the user has not asked for that."""
+        return [each for each in super().donors(rewriter) if each.index in self.donated]
+
 
 class _Boundary:
     def __init__(self, rewriter: Rewriter, interface: Interface, donated: Sequence[int]) -> None:
@@ -65,7 +70,7 @@ class _Boundary:
         interface.inputs, interface.outputs = [], []
 
         updated = self._list_arguments(donated)
-        self._list_results([each for each in interface.inputs if each.argument in donated])
+        self._list_results(donated)
         interface.outputs += updated
         for number, output in enumerate(interface.outputs):
             output.role = f"output_{number}"
@@ -95,73 +100,34 @@ class _Boundary:
                 outputs[-1].state = tensor
         return outputs
 
-    def _list_results(self, donated: list[Tensor]) -> None:
-        """A result takes over the first donated input of its type, or else gets an argument."""
-        outputs, arguments = self.interface.outputs, self.function.arguments
-        for result in self.returns[0].operands if self.returns else ():
+    def _list_results(self, donated: Sequence[int]) -> None:
+        """State stays in its argument, as does a result that has overwritten an input."""
+        rewriter, outputs, arguments = (
+            self.rewriter,
+            self.interface.outputs,
+            self.function.arguments,
+        )
+        inputs = {each.argument: each for each in self.interface.inputs}
+        pairs = replaced_arguments(self.function.op.handle)
+        for number, result in enumerate(self.returns[0].operands if self.returns else ()):
             output = self._describe(result, "", len(arguments))
-            alike = (t for t in donated if (t.element, t.shape) == (output.element, output.shape))
-            output.state, output.is_written = next(alike, None), True
-            if output.state:
-                donated.remove(output.state)
-                output.argument = output.state.argument
+            output.is_written = True
+            if number in pairs and pairs[number] in donated and result.memref:
+                output.state, output.argument = inputs[pairs[number]], pairs[number]
+            elif number in pairs and result is arguments[pairs[number]] and not self.returns[1:]:
+                output.argument = pairs[number]
             else:
                 self._add_argument(output)
             outputs.append(output)
-        for op in self.returns:
-            self._deliver(op, [arguments[output.argument] for output in outputs])
-
-    def _deliver(self, op: Op, targets: list[Value]) -> None:
-        """Replace a return by one that leaves its results in `targets`."""
-        rewriter, memory = self.rewriter, self.rewriter.refresh()
-        shared: dict[Buffer, Value] = {}
-        copies = []
-        for result, target in zip(op.operands, targets, strict=True):
-            root = memory.root(result)
-            is_whole = root is not None and self._is_all_of(result, root)
-            if is_whole and root and root.value is target:
-                continue
-            if is_whole and root and root not in shared and self._can_live_in(root, target):
-                shared[root] = target
-                continue
-            # With `return %b, %a` for the state (%a, %b), one copy would spoil the other.
-            if any(each.value in targets for each in memory.roots.get(result, ())):
-                spare = self._allocate(target.handle.type, op)
-                rewriter.builder(op).copy(result, spare)
-                copies.append((spare, target))
-            else:
-                copies.append((result, target))
-        for source, target in copies:
-            if source.memref:
-                rewriter.builder(op).copy(source, target)
-            else:
-                rewriter.builder(op).op("memref.store", [source, target])
-        self.returns[self.returns.index(op)] = rewriter.builder(op).op("func.return", [])
-        for root, target in shared.items():
-            rewriter.share(root, first_and_last(root)[0], target)
-        rewriter.editor.erase(op)
-
-    def _is_all_of(self, view: Value, root: Buffer) -> bool:
-        layout, whole = map(self.rewriter.memory.layouts.of, (view, root.value))
-        return bool(layout and whole and layout.is_contiguous and layout.fills(whole.count))
-
-    def _can_live_in(self, root: Buffer, target: Value) -> bool:
-        """Whether a result can be computed where the caller wants it."""
-        memory, program = self.rewriter.memory, self.rewriter.program
-        occupant = memory.root(target)
-        users = [*root.views, *(access.op for access in root.accesses)]
-        return (
-            len(self.returns) == 1
-            and root in memory.managed
-            and not root.unrelocatable
-            and not root.type.space
-            and not (occupant and occupant.accesses)
-            # The caller's pointer is only as aligned as its elements.
-            and not any(program.may_need_alignment(self.function, op) for op in users)
-        )
+        targets = {number: arguments[output.argument] for number, output in enumerate(outputs)}
+        for at, op in enumerate(self.returns):
+            deliver(rewriter, op, targets, is_only_end=len(self.returns) == 1)
+            self.returns[at] = rewriter.builder(op).op("func.return", [])
+            rewriter.editor.erase(op)
 
     def _move_into_arena(self) -> None:
-        rewriter, interface, top = self.rewriter, self.interface, self.function.entry.ops[0]
+        rewriter, interface = self.rewriter, self.interface
+        top = next(op for op in self.function.entry.ops if op.name != "arith.constant")
         for scalar in (each for each in interface.inputs if each.by_value):
             value = self.function.arguments[scalar.argument]
             scalar.argument, scalar.by_value = len(self.function.arguments), False

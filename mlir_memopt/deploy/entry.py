@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from mlir import ir
 
 from mlir_memopt.analysis.buffers import DONATE
+from mlir_memopt.analysis.donation import replaced_arguments
 from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.execution.preparation import defined_functions, find_function
@@ -112,8 +113,13 @@ def _refine_results(function: Handle) -> None:
 def mark_arguments(function: Handle, in_arena: bool) -> list[int]:
     """Tell the passes what they may overwrite. Returns the arguments that the user donated."""
     donated, marks = [], []
+    results = {position: number for number, position in replaced_arguments(function).items()}
     for position, type in enumerate(function.attributes["function_type"].value.inputs):
         attributes = argument_attributes(function, position)
+        if position in results:  # Named, so that no input that is donated below takes its result.
+            attributes[DONATE] = ir.IntegerAttr.get(
+                ir.IntegerType.get_signless(64), results[position]
+            )
         if DONATE in attributes:
             donated.append(position)
         elif isinstance(type, ir.RankedTensorType) and in_arena:

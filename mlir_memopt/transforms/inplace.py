@@ -6,13 +6,14 @@ memref.dealloc %a
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin
 from mlir_memopt.analysis.donation import why_not_in_argument, why_not_overwritten
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.structured import StructuredOp
-from mlir_memopt.model.records import Op
+from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.refusal import Refusal, inapplicable
 from mlir_memopt.model.semantics import READ, WRITE
 from mlir_memopt.passes.function_pass import Remarks
@@ -27,24 +28,29 @@ class InPlace(StructuredPass):
     name = "memopt-inplace"
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        _reopen_choices(rewriter)
-        memory = rewriter.refresh()
-        hosts: dict[Buffer, Buffer] = {}
-        taken: set[Buffer] = set()
-        results = [buffer for buffer in memory.heap if buffer.accesses]
-        for result in sorted(results, key=lambda buffer: buffer.accesses[0].op.start):
-            write = result.accesses[0]
-            found = _why_not_a_result(memory, write) or _dying_input(rewriter, write, hosts, taken)
-            if isinstance(found, Refusal):
-                remarks.kept(result, found)
-            else:
-                remarks.did(write.op, "wrote {} over a dying input", result)
-                hosts[result] = hosts.get(found, found)
-                taken.add(found)
-        for result, host in hosts.items():
-            if host.origin is Origin.HEAP:
-                rewriter.align(host, result.stated_alignment)
-            rewriter.share(result, result.accesses[0].op, host.value)
+        work_in_place(rewriter, remarks)
+
+
+def work_in_place(rewriter: Rewriter, remarks: Remarks, spared: Collection[Value] = ()) -> None:
+    """Nothing is written over the `spared` arguments."""
+    _reopen_choices(rewriter)
+    memory = rewriter.refresh()
+    hosts: dict[Buffer, Buffer] = {}
+    taken = {buffer for argument in spared for buffer in memory.roots[argument]}
+    results = [buffer for buffer in memory.heap if buffer.accesses]
+    for result in sorted(results, key=lambda buffer: buffer.accesses[0].op.start):
+        write = result.accesses[0]
+        found = _why_not_a_result(memory, write) or _dying_input(rewriter, write, hosts, taken)
+        if isinstance(found, Refusal):
+            remarks.kept(result, found)
+        else:
+            remarks.did(write.op, "wrote {} over a dying input", result)
+            hosts[result] = hosts.get(found, found)
+            taken.add(found)
+    for result, host in hosts.items():
+        if host.origin is Origin.HEAP:
+            rewriter.align(host, result.stated_alignment)
+        rewriter.share(result, result.accesses[0].op, host.value)
 
 
 def _reopen_choices(rewriter: Rewriter) -> None:

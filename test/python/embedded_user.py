@@ -67,7 +67,8 @@ def inside_a_pass_manager():
     mlir_memopt.add_pass(manager, "memopt-pipeline{arena=argument budget=1MiB}")
     manager.add("cse")
     manager.run(module.operation)
-    return figures(module) | {"lines": None}  # They depend on the version of `cse`.
+    found = figures(module)  # The exact peak depends on the version of upstream's passes.
+    return {"fits": 0 < found["peak"] <= 2**20, "allocations": found["allocations"]}
 
 
 def missed_budget():

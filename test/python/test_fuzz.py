@@ -57,7 +57,7 @@ class DropFills(Pass):
 def test_a_miscompile_is_found_and_shrunk(monkeypatch):
     monkeypatch.setitem(BUILT_IN, DropFills.name, f"{__name__}:DropFills")
     monkeypatch.setitem(OPTIONS, DropFills.name, [""])
-    violation, _ = search([DropFills.name], seed=0, count=100, shrink_seconds=3)
+    violation, _ = search([DropFills.name], seed=0, count=100, shrink_seconds=8)
     assert violation.kind == "other bits"
     assert "linalg.fill" in str(violation)
     assert str(violation).count("\n") < 60

@@ -124,7 +124,8 @@ class NestWriter:
     def _remainder(self, size: Size, step: int) -> Size:
         if isinstance(size, int) or step == 1:
             return size % step if isinstance(size, int) else 0
-        left, right = map(self._straight().number, (size, step))
+        code = self._straight()
+        left, right = code.number(size), code.number(step)
         return self._named(ir.Operation.create("arith.remui", [left.type], [left, right]).result)
 
     def _write_tile(self, nest: LoopNest, tiling: Tiling) -> None:
@@ -182,11 +183,9 @@ class NestWriter:
     def _loop(
         self, start: Size, end: Size, step: int, initial: Sequence[Handle]
     ) -> Iterator[tuple[Size, list[Handle], list[Handle]]]:
-        """Gives the counter, the carried values, and the results. It yields what is then carried."""
-        bounds, types = (
-            [*map(self._straight().number, (start, end, step))],
-            [v.type for v in initial],
-        )
+        """Gives the counter, the carried values and the results. It yields the carried values."""
+        code, types = self._straight(), [value.type for value in initial]
+        bounds = [code.number(start), code.number(end), code.number(step)]
         loop = ir.Operation.create("scf.for", types, [*bounds, *initial], regions=1)
         block = loop.regions[0].blocks.append(bounds[0].type, *types)
         counter, *carried = block.arguments

@@ -45,9 +45,9 @@ class _Parameters(NamedTuple):
 
 def outline_nests(module: Handle, processor: Processor) -> dict[str, list[Axis]]:
     """Returns the layouts that the new functions expect weights to have, by the global's name."""
-    run_passes(module, "cse")  # Offsets that are computed alike then compare equal.
     session = Session(module, lambda diagnostic: None)
     with session.working():
+        run_passes(module, "cse")  # Offsets that are computed alike then compare equal.
         return _Outliner(module, session, processor).outline()
 
 

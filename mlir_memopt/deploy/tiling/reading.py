@@ -126,7 +126,10 @@ class _BodyReader:
         cursor, type = self._cursor(number), operand.type.element.handle
         constant = self._reader.constant_behind(cursor.buffer)
         values = constant and constant.attributes["initial_value"]
-        if isinstance(values, ir.DenseElementsAttr) and values.type.element_type == type:
+        if (
+            isinstance(values, ir.DenseElementsAttr)
+            and ir.ShapedType(values.type).element_type == type
+        ):
             if values.is_splat:
                 return self._constant(values.get_splat_value())
             if may_be_shift and operand.type.element.text == "i8":

@@ -89,7 +89,7 @@ class _Choice:
                 if not nest.reductions:
                     yield self._elementwise(along, lanes)
                     continue
-                others = [loop for loop in reversed(nest.parallel) if loop != along]
+                others: list[int | None] = [at for at in reversed(nest.parallel) if at != along]
                 for across in others or [None]:
                     base = Tiling(along, lanes, across=across)
                     for packed in (None, *self._packable(base)):

@@ -7,6 +7,7 @@ from typing import Literal
 from mlir_memopt.cost.levels import Scale, levels
 from mlir_memopt.cost.live_bytes import Peaks, note_entry
 from mlir_memopt.cost.tuning import ALL_OUT_WORK, MIN_SLICE_BYTES
+from mlir_memopt.model.records import Value
 from mlir_memopt.model.refusal import Refusal, limited
 from mlir_memopt.passes.base import option
 from mlir_memopt.passes.function_pass import FunctionPass, Remarks
@@ -38,7 +39,11 @@ from mlir_memopt.transforms.slice.slice import Slice
 from mlir_memopt.transforms.split_lifetimes.split_lifetimes import SplitLifetimes, split_contents
 from mlir_memopt.transforms.state.keep_state import KeepState
 from mlir_memopt.transforms.state.results import make_results_arguments
-from mlir_memopt.transforms.state.unused_donations import warn_of_displaced, warn_of_unused
+from mlir_memopt.transforms.state.unused_donations import (
+    outside_donors,
+    warn_of_displaced,
+    warn_of_unused,
+)
 from mlir_memopt.transforms.unpin.unpin import Unpin
 from mlir_memopt.units import parse_bytes
 
@@ -149,12 +154,16 @@ class Optimize(Plan):
                 restructure = partial(self._restructure, rewriter, remarks, effort)
                 on_structured_ops(rewriter, remarks, restructure)
                 take_destinations(rewriter, remarks, at_any_peak=self.arena != "heap")
-                warn_of_displaced(rewriter, remarks.of(KeepState.name))
+                warn_of_displaced(rewriter, remarks.of(KeepState.name), self.donors(rewriter))
                 if self.results == "arguments":
                     make_results_arguments(rewriter, remarks)
                 self.pack(rewriter, remarks.of(Plan.name), _within(effort, rewriter, limits))
-                warn_of_unused(rewriter, remarks)
+                warn_of_unused(rewriter, remarks, self.donors(rewriter))
                 check_max_shapes(rewriter)
+
+    def donors(self, rewriter: Rewriter) -> list[Value]:
+        """The arguments whose donation is worth a warning if it comes to nothing."""
+        return outside_donors(rewriter)
 
     def _restructure(self, rewriter: Rewriter, remarks: Remarks, effort: Effort) -> None:
         split_contents(rewriter, remarks.of(SplitLifetimes.name))

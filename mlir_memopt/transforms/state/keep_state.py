@@ -26,22 +26,27 @@ from mlir_memopt.model.gpu import runs_on_gpu
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.refusal import Refusal, unprofitable
 from mlir_memopt.model.semantics import READ, UPDATE, WRITE
-from mlir_memopt.passes.function_pass import FunctionPass, Remarks
+from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.solvers.order import Wish, order_with
+from mlir_memopt.transforms.inplace import work_in_place
+from mlir_memopt.transforms.nests.structured_pass import StructuredPass
 from mlir_memopt.transforms.schedule import peaks_no_higher
 from mlir_memopt.transforms.state.results import is_all_of
 
 
 @dataclass(frozen=True)
-class KeepState(FunctionPass):
+class KeepState(StructuredPass):
     """Compute each result that replaces a donated argument in that argument."""
 
     name = "memopt-keep-state"
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
-        keep_state(rewriter, remarks)
+        if pairs := state_pairs(rewriter.function):
+            # The element-wise ops that lead to a result then move into the argument with it.
+            work_in_place(rewriter, remarks, spared=pairs.values())
+            keep_state(rewriter, remarks)
 
 
 def keep_state(rewriter: Rewriter, remarks: Remarks) -> dict[int, Refusal]:

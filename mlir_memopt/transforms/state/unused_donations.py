@@ -1,8 +1,11 @@
 """Warns of the donated arguments that the pipeline could not put to use."""
 
+from collections.abc import Sequence
+
 from mlir_memopt.analysis.buffers import DONATE, RESULT, Buffer, Origin
 from mlir_memopt.analysis.donation import state_pairs, why_not_overwritten
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.model.records import Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.passes.function_pass import Remarks, describe
 from mlir_memopt.rewriting.rewriter import Rewriter
@@ -16,9 +19,17 @@ _OWN_OUT_PARAMETERS = (
 )
 
 
-def warn_of_displaced(rewriter: Rewriter, remarks: Remarks) -> None:
+def outside_donors(rewriter: Rewriter) -> list[Value]:
+    """The arguments that callers outside the module give up."""
+    function = rewriter.function
+    if not function.is_public and function in rewriter.program.callers:
+        return []
+    return [a for a in function.arguments if a.memref and function.argument_has(a.index, DONATE)]
+
+
+def warn_of_displaced(rewriter: Rewriter, remarks: Remarks, donors: Sequence[Value]) -> None:
     """Give the results one more try, and warn of each that needs storage of its own."""
-    if not _has_donors(rewriter):
+    if not donors:
         return
     function = rewriter.function
     refusals = keep_state(rewriter, remarks)
@@ -26,22 +37,20 @@ def warn_of_displaced(rewriter: Rewriter, remarks: Remarks) -> None:
     end = function.entry.terminator
     for number, refusal in refusals.items():
         result = memory.root(end.operands[number]) if end.kind is Kind.RETURN else None
-        if not (result and result.origin is Origin.ARGUMENT):  # It may have found another.
+        has_found_another = result is not None and result.origin is Origin.ARGUMENT
+        if pairs[number] in donors and not has_found_another:
             subject = _subject(memory.roots[pairs[number]][0])
             message = f"{subject} cannot hold result {number}: {refusal}"
             remarks.warn(refusal.op or function.op, message, _NAME_THE_RESULT)
 
 
-def warn_of_unused(rewriter: Rewriter, remarks: Remarks) -> None:
+def warn_of_unused(rewriter: Rewriter, remarks: Remarks, donors: Sequence[Value]) -> None:
     """After planning, for the arguments that no result replaces."""
-    if not _has_donors(rewriter):
+    if not donors:
         return
     function, memory = rewriter.function, rewriter.refresh()
     paired = set(state_pairs(function).values())
-    for argument in function.arguments:
-        is_donated = argument.memref and function.argument_has(argument.index, DONATE)
-        if not is_donated or argument in paired:
-            continue
+    for argument in (each for each in donors if each not in paired):
         [buffer] = memory.roots[argument]
         if _is_copied_out(memory, buffer):
             message = f"{_subject(buffer)} is copied whole into a result argument in each call"
@@ -50,14 +59,6 @@ def warn_of_unused(rewriter: Rewriter, remarks: Remarks) -> None:
             why = why_not_overwritten(memory, buffer)
             why = why or "no result has its type, and it has no room for a temporary at the peak"
             remarks.warn(function.op, f"{_subject(buffer)} is not used: {why}", _REMOVE_THE_MARK)
-
-
-def _has_donors(rewriter: Rewriter) -> bool:
-    """Whether callers outside the module give up any argument."""
-    function = rewriter.function
-    is_inner = not function.is_public and function in rewriter.program.callers
-    marked = (function.argument_has(argument.index, DONATE) for argument in function.arguments)
-    return not is_inner and any(marked)
 
 
 def _is_copied_out(memory: Memory, argument: Buffer) -> bool:

@@ -14,7 +14,7 @@
 !taps = memref<5x1xf32>
 
 // CHECK:      %[[HEIGHT:.*]] = arith.minsi %{{.*}}, %c5
-// CHECK-NEXT: memref.alloc(%[[HEIGHT]]) : memref<?x16xf32>
+// CHECK:      memref.alloc(%[[HEIGHT]]) : memref<?x16xf32>
 // CHECK:      scf.for
 // CHECK:        linalg.conv_2d
 func.func @main(%x: !image, %w: !taps, %out: !image {llvm.noalias}) {

@@ -1,4 +1,5 @@
-// RUN: memopt-opt %s --memopt-slice | FileCheck %s -DSLICE=143
+// RUN: memopt-opt %s --memopt-slice | FileCheck %s -DSLICE=77
+// RUN: memopt-opt %s --memopt-slice=min-slice-bytes=512 | FileCheck %s -DSLICE=143
 // RUN: memopt-opt %s --memopt-slice=min-slice-bytes=1 | FileCheck %s -DSLICE=16
 // RUN: memopt-opt %s --memopt-slice=budget=2100 | FileCheck %s -DSLICE=480
 // RUN: memopt-opt %s --memopt-slice=budget=4004 | FileCheck %s -DSLICE=1001

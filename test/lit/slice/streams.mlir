@@ -102,10 +102,10 @@ func.func @written_again_behind_the_window(%x: !padded, %w: !taps, %a: !image {l
 
 // The copy that reflects a line runs whole, on the one tick where both lines are there.
 // CHECK-LABEL: @reflected_pad
-// CHECK:         memref.alloc() : memref<3x16xf32>
+// CHECK:         memref.alloc() : memref<5x16xf32>
 // CHECK:         scf.for %[[TICK:[^ ]*]] =
 // CHECK:           linalg.exp
-// CHECK:           arith.cmpi eq, %[[TICK]], %c2
+// CHECK:           arith.cmpi eq, %[[TICK]], %c1 :
 // CHECK:           linalg.abs
 // CHECK:           linalg.conv_2d
 func.func @reflected_pad(%x: !image, %w: !taps, %out: !image {llvm.noalias}) {

@@ -26,8 +26,7 @@ func.func @overwritten_before_it_is_read(%a: !v) -> !v {
 }
 
 // CHECK-LABEL: @never_read_in_a_loop
-// CHECK: affine.for
-// CHECK-NEXT: }
+// CHECK-NEXT: return
 func.func @never_read_in_a_loop(%x: f32) {
   %0 = memref.alloc() : !v
   affine.for %i = 0 to 4 {

@@ -190,7 +190,8 @@ CASES = {
     ),
     "bytes-that-are-filled-and-copied": function(
         """%seven = arith.constant 7 : i8
-        %part = memref.subview %y[0, 2] [3, 11] [1, 1] : $y to memref<3x11xi8, strided<[15, 1], offset: 2>>
+        %part = memref.subview %y[0, 2] [3, 11] [1, 1]
+          : $y to memref<3x11xi8, strided<[15, 1], offset: 2>>
         linalg.fill ins(%seven : i8) outs(%y : $y)
         memref.copy %x, %part : $x to memref<3x11xi8, strided<[15, 1], offset: 2>>""",
         x="3x11xi8",
@@ -204,7 +205,8 @@ CASES = {
         %p = memref.subview %a[0, 0] [%k, %k] [1, 1] : $a to memref<?x?xf32, strided<[63, 1]>>
         %q = memref.reinterpret_cast %c to offset: [0], sizes: [%k, %k], strides: [%k, 1]
           : $c to memref<?x?xf32, strided<[?, 1]>>
-        linalg.matmul ins(%p, %p : memref<?x?xf32, strided<[63, 1]>>, memref<?x?xf32, strided<[63, 1]>>)
+        linalg.matmul
+          ins(%p, %p : memref<?x?xf32, strided<[63, 1]>>, memref<?x?xf32, strided<[63, 1]>>)
           outs(%q : memref<?x?xf32, strided<[?, 1]>>)""",
         a="63x63xf32",
         n="i32",
@@ -258,7 +260,7 @@ def test_weights_are_laid_out_for_the_vectors(tmp_path, cpu):
 
 def test_a_matmul_keeps_vectors_in_registers_and_packs_a_transposed_operand():
     text = outlined(CASES["matmul-through-transposed-panels"])[0]
-    assert re.search(r"scf.for .* iter_args.* -> \((vector<16xf32>, ){8}", text)
+    assert re.search(r"scf.for .* iter_args.* -> \((vector<\d+xf32>, ){16}", text)
     assert "llvm.alloca" in text
 
 

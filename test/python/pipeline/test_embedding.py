@@ -37,8 +37,7 @@ def reference():
 def test_the_reference_results(reference):
     before, after = (reference["whole_pipeline"][when] for when in ("before", "after"))
     assert after["peak"] < before["peak"] / 10
-    assert reference["inside_a_pass_manager"]["allocations"] == 0
-    assert 0 < reference["inside_a_pass_manager"]["peak"] <= 2**20
+    assert reference["inside_a_pass_manager"] == {"fits": True, "allocations": 0}
     assert "does not fit the budget of 8 B" in reference["missed_budget"]
     assert reference["upstream_deallocation"] == {"peak": 256, "is freed": True}
     assert reference["odd_names"] == [["n\\xfe", "a\\xff:1:2"], [None, "b:3:4"], [None, "é:5:6"]]
