@@ -12,7 +12,7 @@ from mlir_memopt.model.sizes import symbols_of, terms_of
 SPANS_BLOCKS = "it is used in more than one block"
 HELD_BY_CALLEE = "a function that it is passed to may use it until it is freed"
 """Such a buffer keeps its lifetime and its contents, but its storage may be part of an arena."""
-_ADDRESS_SPACE = 2**48
+ADDRESS_SPACE = 2**48
 """Leaving larger buffers alone keeps the offsets in an arena far from overflowing an index."""
 _NOT_ON_THE_HEAP = {
     Origin.STACK: "it is on the stack",
@@ -159,7 +159,7 @@ def _why_unusual(buffer: Buffer) -> str | None:
         return "it has a layout of its own"
     if buffer.bytes is None:
         return f"the size of '{memref.element.text}' is not known"
-    if max(buffer.alignment, *terms_of(buffer.bytes).values(), 0) >= _ADDRESS_SPACE:
+    if max(buffer.alignment, *terms_of(buffer.bytes).values(), 0) >= ADDRESS_SPACE:
         return "it is larger than any machine can allocate"
     if any(symbol.value_id == buffer.value.id for symbol in symbols_of(buffer.bytes)):
         return "its size is negative, so it is never made"

@@ -1,11 +1,15 @@
 """The range of each symbol, from the op that defines it or from `memopt.max_shape`."""
 
+from collections.abc import Iterable
+from functools import cache
+from sys import maxsize
+
 from mlir_memopt.analysis.loops import bounds_of
 from mlir_memopt.analysis.scalars import Definition, Scalars
 from mlir_memopt.model.ranges import Bound, Range, Ranges
 from mlir_memopt.model.records import Value
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import Size, Symbol, envelope, symbols_of, variable
+from mlir_memopt.model.sizes import Hinted, Size, Symbol, envelope, estimate, symbols_of, variable
 from mlir_memopt.model.snapshot import Snapshot
 
 
@@ -15,11 +19,53 @@ class SymbolRanges(Ranges):
     def __init__(self, snapshot: Snapshot, scalars: Scalars) -> None:
         super().__init__(self._range_of, self._position)
         self._values, self._scalars = snapshot.values, scalars
+        self._invented: dict[tuple[str, frozenset[Size], bool], Size] = {}
+        self._definitions: dict[Symbol, Definition] = {}
+        self._cases: dict[Symbol, list[Size]] = {}
+        self._is_at_most = cache(self.at_most)
+
+    def definition(self, symbol: Symbol) -> Definition | None:
+        if symbol.field == "invented":
+            return self._definitions[symbol]
+        op = self._values[symbol.value_id].op if symbol.field == "scalar" else None
+        return self._scalars.definition(op) if op else None
+
+    def is_as_if_signed(self, definition: Definition) -> bool:
+        return definition.is_signed or all(self.at_most(0, size) for size in definition.operands)
+
+    def invent(self, definition: Definition, cases: list[Size] | None = None) -> Size:
+        """A symbol for a minimum or a maximum. `cases` are the operands that a maximum can be."""
+        key = definition.function, frozenset(definition.operands), cases is None
+        if key not in self._invented:
+            symbol = Hinted.of(Symbol(-len(self._invented) - 1, "invented"), definition.typical)
+            self._invented[key], self._definitions[symbol] = variable(symbol), definition
+            if definition.function == "max":
+                self._cases[symbol] = cases or definition.operands
+        return self._invented[key]
+
+    def cases(self, symbol: Symbol) -> list[Size]:
+        return self._cases.get(symbol, [])
+
+    def least_of(self, sizes: list[Size]) -> Size:
+        lowest = [-size for size in self.highest_of([-size for size in sizes])]
+        return self.invent(Definition("min", lowest)) if lowest[1:] else lowest[0]
+
+    def highest_of(self, sizes: Iterable[Size]) -> list[Size]:
+        """Without those that are proved never to be the only highest."""
+        kept: list[Size] = []
+        for size in sorted(dict.fromkeys(sizes), key=estimate, reverse=True):
+            if not any(self._is_at_most(size, other) for other in kept):
+                kept.append(size)
+        return kept
 
     def _position(self, symbol: Symbol) -> int:
+        if symbol.field == "invented":
+            return maxsize // 2 - symbol.value_id
         return self._values[symbol.value_id].position if symbol.value_id >= 0 else -1
 
     def _range_of(self, symbol: Symbol) -> Range:
+        if symbol.field == "invented":
+            return self._of_result(self._definitions[symbol])
         if symbol.value_id < 0:
             return Range()
         value = self._values[symbol.value_id]
@@ -43,8 +89,8 @@ class SymbolRanges(Ranges):
         return Range((Bound(lower),), (Bound(last),))
 
     def _of_result(self, definition: Definition) -> Range:
-        function, operands, is_signed = definition
-        if not is_signed and not all(self.at_most(0, operand) for operand in operands):
+        function, operands, _ = definition
+        if not self.is_as_if_signed(definition):
             return Range()
         each = tuple(Bound(size) for size in sorted(operands, key=lambda s: len(symbols_of(s))))
         match function, operands:

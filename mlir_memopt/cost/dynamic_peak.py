@@ -6,9 +6,10 @@ from fractions import Fraction
 from itertools import combinations, groupby, pairwise
 
 from mlir_memopt.model.ranges import Ranges
-from mlir_memopt.model.sizes import Size, estimate, symbols_of, terms_of
+from mlir_memopt.model.sizes import Size, estimate, symbols_of, terms_of, with_value
 
 _MOST_CANDIDATES = 12
+_MOST_CASES = 128
 _VISITS_PER_RUN = 64
 """What changes may cost before only those that free bytes are let through. It keeps time linear."""
 
@@ -24,6 +25,7 @@ class DynamicPeak:
         """`ranges` tell how small the sizes can be, and `symbols` how large the others can."""
         self._ranges, self._symbols = ranges, symbols
         self._answers = dict.fromkeys(levels, True)
+        self._cases_left = 0
         self.candidates: list[Size] = []
         self._shifted: list[Size] = []
         for level in sorted(self._answers, key=estimate, reverse=True):
@@ -36,11 +38,25 @@ class DynamicPeak:
 
     def admits(self, level: Size) -> bool:
         """Whether `level` is at most the peak, at every size."""
+        self._cases_left = _MOST_CASES
+        return self._admits(level)
+
+    def _admits(self, level: Size) -> bool:
         if level not in self._answers:
-            known = {symbol for size in self.candidates for symbol in symbols_of(size)}
-            above = self._symbols.highest(level, known.__contains__, self._covers)
-            self._answers[level] = above is not None
+            self._answers[level] = self._admits_each_case(level) or self._admits_bound(level)
         return self._answers[level]
+
+    def _admits_each_case(self, level: Size) -> bool:
+        """`max(a, b)` fits if both `a` and `b` do, though no one formula above both may."""
+        symbol = next(filter(self._symbols.cases, symbols_of(level)), None)
+        if symbol is None or self._cases_left <= 0:
+            return False
+        self._cases_left -= len(cases := self._symbols.cases(symbol))
+        return all(self._admits(with_value(level, symbol, case)) for case in cases)
+
+    def _admits_bound(self, level: Size) -> bool:
+        known = {symbol for size in self.candidates for symbol in symbols_of(size)}
+        return self._symbols.highest(level, known.__contains__, self._covers) is not None
 
     def _covers(self, level: Size) -> bool:
         shifted = self._ranges.shifted(level)

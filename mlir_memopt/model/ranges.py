@@ -74,6 +74,10 @@ class Ranges:
 
         return Ranges(range_of)
 
+    def cases(self, symbol: Symbol) -> list[Size]:
+        """Sizes of which the symbol is always one, if they are known."""
+        return []
+
     def at_most(self, size: Size, bound: Size) -> bool:
         """Whether `size <= bound` is certain."""
         slack = bound - size

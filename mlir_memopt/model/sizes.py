@@ -11,10 +11,13 @@ NOMINAL_EXTENT = 256
 
 
 class Symbol(NamedTuple):
-    """A run-time integer: a scalar SSA value, or one field of a memref's descriptor."""
+    """A run-time integer: a scalar SSA value, or one field of a memref's descriptor.
+
+    An invented one is a minimum or maximum that a rewrite would compute. No value holds it yet.
+    """
 
     value_id: int
-    field: Literal["scalar", "size", "stride", "offset"] = "scalar"
+    field: Literal["scalar", "size", "stride", "offset", "invented"] = "scalar"
     dimension: int = 0
 
     @property
@@ -133,6 +136,10 @@ def substitute(size: Size, meaning: Callable[[Symbol], Size]) -> Size:
     if isinstance(size, int):
         return size
     return total(product(map(meaning, m)) * factor for m, factor in size.terms.items())
+
+
+def with_value(size: Size, symbol: Symbol, value: Size) -> Size:
+    return substitute(size, lambda each: value if each == symbol else variable(each))
 
 
 def as_int(size: Size) -> int:

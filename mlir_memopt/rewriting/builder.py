@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import HOST_ALLOCATOR
-from mlir_memopt.model.sizes import Size, Symbol, terms_of, total
+from mlir_memopt.model.sizes import Size, Symbol, symbols_of, terms_of, total, variable
 from mlir_memopt.model.types import MemRef
 from mlir_memopt.rewriting.editor import Editor
 
@@ -39,9 +39,11 @@ class Builder:
         return self._computed[size]
 
     def _compute(self, size: Size) -> Value:
+        if size == variable(symbol := symbols_of(size)[0]):
+            return self._symbol(symbol)
         result = None
         for monomial, factor in terms_of(size).items():
-            factors = [self._symbol(symbol) for symbol in monomial]
+            factors = [self.index(variable(symbol)) for symbol in monomial]
             term = factors.pop() if factor == 1 and factors else self._constant(factor)
             for value in factors:
                 term = self.arithmetic("muli", value, term)

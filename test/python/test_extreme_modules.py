@@ -1,5 +1,6 @@
 """Valid modules at the limits of MLIR's integers and names. None may abort the host's Python."""
 
+import gc
 import multiprocessing
 
 import pytest
@@ -53,6 +54,7 @@ USES = [
 
 
 def use_in_every_way(text, is_refused):
+    gc.freeze()  # A context that the parent left for the collector has no threads here to join.
     context = ir.Context()
     context.allow_unregistered_dialects = True
     for use in USES:

@@ -4,19 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import nlargest
-from math import gcd
 from operator import attrgetter
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.lifetimes import lifetime, step_of
 from mlir_memopt.analysis.memory import Memory
-from mlir_memopt.analysis.ownership import HELD_BY_CALLEE, SPANS_BLOCKS
+from mlir_memopt.analysis.ownership import ADDRESS_SPACE, HELD_BY_CALLEE, SPANS_BLOCKS
 from mlir_memopt.model.records import Block, Op
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import Polynomial, Size, divide, estimate, symbols_of, terms_of
+from mlir_memopt.model.sizes import Size, estimate
 from mlir_memopt.solvers.offsets import Item, Placement, place
 from mlir_memopt.solvers.scratch import choose_guests
+from mlir_memopt.transforms.arena.early_sizes import EarlySizes
+from mlir_memopt.transforms.arena.run_time_offsets import Height, heights
+from mlir_memopt.transforms.arena.scopes import Scopes
 
 _LENDING_WORK = 50_000
 """Results times members: each result that is lent looks at every member."""
@@ -31,21 +33,17 @@ class Loan(NamedTuple):
 
 
 class Arena:
-    """Buffers of one memory space that run on one thread. Offsets count `unit` bytes each."""
+    """Buffers of one memory space that run on one thread, with the bytes that each gets."""
 
     def __init__(
-        self,
-        memory: Memory,
-        scope: Block,
-        members: dict[Buffer, Item],
-        unit: Size = 1,
-        loans: Sequence[Loan] = (),
+        self, memory: Memory, scope: Block, members: dict[Buffer, Size], loans: Sequence[Loan] = ()
     ) -> None:
+        self._ranges = memory.ranges
         self.scope = scope
         """The entry block, a parallel body, or for dynamic sizes also one arm of a branch."""
-        self.members = list(members)
-        self.spans = list(members.values())
-        self.unit = unit
+        self.members = members
+        self.spans = [_item(memory, member, size) for member, size in members.items()]
+        self.is_static = all(isinstance(size, int) for size in members.values())
         self.loans = loans
         self.buffers = [*members, *(b for loan in loans for b in (loan.host, *loan.guests))]
         self.alignment = max(buffer.alignment for buffer in self.buffers)
@@ -56,7 +54,13 @@ class Arena:
 
     @cached_property
     def plan(self) -> Placement:
+        """At typical sizes, if some are dynamic."""
         return place(self.spans)
+
+    @cached_property
+    def heights(self) -> tuple[list[Height], Height]:
+        """The offset of each member, and the size, at any dynamic sizes."""
+        return heights(self._ranges, self.spans, [*self.members.values()], self.plan.offsets)
 
     @property
     def saves_allocations(self) -> bool:
@@ -67,6 +71,15 @@ class Arena:
             if op.kind is Kind.LOOP:
                 return True
         return len(self.buffers) > 1
+
+
+class Group(NamedTuple):
+    """Buffers that could share an arena."""
+
+    scope: Block
+    members: list[Buffer]
+    choices: list[list[Arena]]
+    """Arenas for all of them, then for the static ones alone. Each list holds alternatives."""
 
 
 def _first_step(memory: Memory, scope: Block, items: Iterable[Item]) -> Op:
@@ -87,35 +100,49 @@ def why_not_in_arena(memory: Memory, buffer: Buffer) -> str | None:
     return None
 
 
-def arenas(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterator[list[Arena]]:
-    """A static arena per scope and memory space, and one for each family of dynamic sizes.
-
-    Each comes as a list of alternatives, the one with the fewest allocations first.
-    """
-    groups: dict[tuple[Block, str, Size], list[Buffer]] = defaultdict(list)
+def groups(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterator[Group]:
+    """One for each scope and memory space."""
+    found: dict[tuple[Block, str], list[Buffer]] = defaultdict(list)
+    scopes = Scopes(memory)
     for buffer in buffers:
-        family = _family(buffer)
-        if family is not None:
-            is_static = family == 1
-            scope = (buffer.home.concurrent or memory.function.entry) if is_static else _arm(buffer)
-            groups[scope, buffer.type.space, family].append(buffer)
-    results = [b for b in memory.managed if lend_results and b.returned and _family(b) == 1]
-    for (scope, space, family), members in groups.items():
-        if isinstance(family, Polynomial):
-            if arena := arena_of(memory, scope, members):
-                yield [arena]
-        else:
-            lent = [b for b in results if b.home is scope and b.type.space == space]
-            yield [_static(memory, scope, members, lent), *_ending_early(memory, members, lent)]
+        if buffer.estimated_bytes >= 0:
+            found[scopes.of(buffer), buffer.type.space].append(buffer)
+    results = [b for b in memory.managed if lend_results and b.returned and is_static(b)]
+    for (scope, space), members in found.items():
+        lent = [b for b in results if b.home is scope and b.type.space == space]
+        sizes = _early_sizes(memory, scope, members)
+        static: dict[Buffer, Size] = {b: size for b, size in sizes.items() if isinstance(size, int)}
+        parts = [part for part in (sizes, {} if static == sizes else static) if part]
+        choices = [
+            [_lending(memory, scope, part, lent), *_ending_early(memory, part, lent)]
+            for part in parts
+        ]
+        yield Group(scope, members, choices)
+
+
+def is_static(buffer: Buffer) -> bool:
+    return isinstance(buffer.bytes, int)
 
 
 def arena_of(memory: Memory, scope: Block, members: list[Buffer]) -> Arena | None:
-    """For some of the buffers that `arenas` put together. It lasts only as long as they do."""
-    family = _family(members[0])
-    if not isinstance(family, Polynomial):
-        return _static(memory, scope, members, [])
-    arena = _dynamic(memory, scope, members, family)
-    return arena if _is_size_known_in_time(memory, arena) else None
+    """For some of a group. It lasts only as long as they do, and must know their sizes in time."""
+    sizes = _early_sizes(memory, scope, members)
+    return Arena(memory, scope, sizes) if len(sizes) == len(members) else None
+
+
+def workspace_arena(memory: Memory, buffers: list[Buffer], is_dynamic: bool) -> Arena | None:
+    """The arena for the whole of a call. Unless it is dynamic, a buffer gets its largest size."""
+    entry, sizes = memory.function.entry, dict[Buffer, Size]()
+    early, scopes = EarlySizes(memory, entry.ops[0]), Scopes(memory)
+    for buffer in buffers:
+        if buffer.home.concurrent or buffer.type.space:
+            continue
+        size = early.bytes_of(buffer) if is_dynamic and scopes.of(buffer) is entry else None
+        if size is None:
+            size = memory.ranges.highest(buffer.bytes or 0)
+        if size is not None and 0 <= estimate(size) < ADDRESS_SPACE:
+            sizes[buffer] = size
+    return Arena(memory, entry, sizes) if sizes else None
 
 
 def split_in_time(memory: Memory, scope: Block, members: list[Buffer]) -> list[list[Buffer]]:
@@ -142,63 +169,40 @@ def split_in_time(memory: Memory, scope: Block, members: list[Buffer]) -> list[l
     return [part for part in parts if part]
 
 
-def _arm(buffer: Buffer) -> Block:
-    """How far out a dynamic buffer may go: a branch around it may be what limits its size."""
-    block = buffer.home
-    while block.parent.kind in (Kind.LOOP, Kind.SCOPE) and len(block.parent.regions[0]) == 1:
-        block = block.parent.block
-    return block
+def _item(memory: Memory, buffer: Buffer, size: Size | None = None) -> Item:
+    typical = buffer.estimated_bytes if size is None else max(estimate(size), 0)
+    return Item(*lifetime(buffer, memory.function), typical, buffer.alignment)
 
 
-def _family(buffer: Buffer) -> Size | None:
-    """Buffers of one family have sizes in a fixed ratio, so one plan serves for every run."""
-    size = buffer.bytes or 0
-    if estimate(size) < 0:
-        return None
-    if isinstance(size, int):
-        return 1
-    if len(size.terms) > 1:
-        return size
-    [factor] = terms_of(size).values()
-    return size if factor % buffer.alignment else divide(size, factor)
+def _early_sizes(memory: Memory, scope: Block, members: list[Buffer]) -> dict[Buffer, Size]:
+    """Of those whose sizes are known where the first of them starts."""
+    early = EarlySizes(memory, _first_step(memory, scope, (_item(memory, m) for m in members)))
+    return {member: size for member in members if (size := early.bytes_of(member)) is not None}
 
 
-def _item(memory: Memory, buffer: Buffer) -> Item:
-    return Item(*lifetime(buffer, memory.function), buffer.estimated_bytes, buffer.alignment)
-
-
-def _static(memory: Memory, scope: Block, members: list[Buffer], results: list[Buffer]) -> Arena:
-    items = {member: _item(memory, member) for member in members}
+def _lending(
+    memory: Memory, scope: Block, sizes: dict[Buffer, Size], results: list[Buffer]
+) -> Arena:
+    """An arena for the buffers that find no room in `results`."""
+    items = {b: _item(memory, b, size) for b, size in sizes.items() if isinstance(size, int)}
     loans = []
-    largest = {
-        *nlargest(max(8, _LENDING_WORK // len(items)), results, key=attrgetter("estimated_bytes"))
-    }
+    count = max(8, _LENDING_WORK // len(sizes))
+    largest = {*nlargest(count, results, key=attrgetter("estimated_bytes"))}
     for result in filter(largest.__contains__, results):
         members = list(items)
         chosen = choose_guests(list(items.values()), _item(memory, result))
         if guests := {members[index]: offset for index, offset in chosen.items()}:
             first = _first_step(memory, scope, [items.pop(guest) for guest in guests])
             loans.append(Loan(result, guests, first))
-    return Arena(memory, scope, items, loans=loans)
+    left = {b: size for b, size in sizes.items() if b in items or not isinstance(size, int)}
+    return Arena(memory, scope, left, loans)
 
 
-def _ending_early(memory: Memory, members: list[Buffer], results: list[Buffer]) -> list[Arena]:
+def _ending_early(memory: Memory, sizes: dict[Buffer, Size], results: list[Buffer]) -> list[Arena]:
     """An arena that is freed before the results are made; what overlaps them stays on the heap."""
     if not results:
         return []
     start = min(_item(memory, result).first for result in results)
-    early = {member: item for member in members if (item := _item(memory, member)).last < start}
-    is_most = len(members) > len(early) >= max(2, len(members) * 3 // 4)
+    early = {member: size for member, size in sizes.items() if _item(memory, member).last < start}
+    is_most = len(sizes) > len(early) >= max(2, len(sizes) * 3 // 4)
     return [Arena(memory, results[0].home, early)] if is_most else []
-
-
-def _dynamic(memory: Memory, scope: Block, members: list[Buffer], family: Size) -> Arena:
-    factors = {member: estimate(divide(member.bytes or 0, family) or 0) for member in members}
-    common = gcd(*factors.values())
-    items = {b: Item(*lifetime(b, memory.function), n // common) for b, n in factors.items()}
-    return Arena(memory, scope, items, family * common)
-
-
-def _is_size_known_in_time(memory: Memory, arena: Arena) -> bool:
-    values = [memory.snapshot.values[symbol.value_id] for symbol in symbols_of(arena.unit)]
-    return all(value.home.contains(arena.first) for value in values)

@@ -12,17 +12,18 @@ from mlir_memopt.cost.levels import NOMINAL, Storage, goals
 from mlir_memopt.cost.live_bytes import Change, LiveBytes, Peaks
 from mlir_memopt.cost.tuning import ARENA_FRAGMENTATION
 from mlir_memopt.model.records import Block
+from mlir_memopt.model.sizes import Size
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.solvers.offsets import round_up
 from mlir_memopt.solvers.problem import most_live
 from mlir_memopt.solvers.spans import highest
-from mlir_memopt.transforms.arena.arenas import Arena, arena_of, split_in_time
+from mlir_memopt.transforms.arena.arenas import Arena, Group, arena_of, is_static, split_in_time
 
 
 def choose_arenas(
-    rewriter: Rewriter, groups: Sequence[list[Arena]], limits: Peaks, outside: Arena | None
+    rewriter: Rewriter, groups: Sequence[Group], limits: Peaks, outside: Arena | None
 ) -> list[Arena]:
-    """Arenas on the heap for each group of alternatives. No peak goes past `limits`.
+    """Arenas on the heap for each group. No peak goes past `limits`.
 
     They stay close to the peak of separate allocations, unless that leaves more allocations than
     the function came with.
@@ -43,61 +44,74 @@ class _Choice:
         self._live = LiveBytes(rewriter.program, rewriter.memory, limits)
         self._goals = [NOMINAL, *goals(rewriter.program)]
 
-    def take(self, groups: Sequence[list[Arena]]) -> list[Arena]:
+    def take(self, groups: Sequence[Group]) -> list[Arena]:
         """Whole groups go first, since they save the most allocations."""
         chosen: list[Arena] = []
-        for alternatives in groups:
-            useful = [arena for arena in alternatives if arena.saves_allocations]
-            useful = sorted(useful, key=self._peak_with) if useful[1:] else useful
-            if useful and self._try(useful[0], ARENA_FRAGMENTATION):
-                chosen.append(useful[0])
+        for group in groups:
+            for alternatives in group.choices:
+                useful = [arena for arena in alternatives if arena.saves_allocations]
+                useful = sorted(useful, key=self._peak_with) if useful[1:] else useful
+                if useful and self._try(useful[0], ARENA_FRAGMENTATION):
+                    chosen.append(useful[0])
+                    break
         packed = {buffer for arena in chosen for buffer in arena.buffers}
-        for whole, *_ in groups:
-            if left := [b for b in whole.buffers if b not in packed and not b.returned]:
-                chosen += self._parts(whole.scope, left)
+        for scope, members, _ in groups:
+            for kind in (True, False):
+                if left := [b for b in members if b not in packed and is_static(b) == kind]:
+                    chosen += self._parts(scope, left, is_whole=not kind)
         return chosen
 
-    def _parts(self, scope: Block, members: list[Buffer]) -> Iterator[Arena]:
-        pending = [members]
+    def _parts(self, scope: Block, whole: list[Buffer], is_whole: bool) -> Iterator[Arena]:
+        pending = [whole]
         while pending:
             members = pending.pop()
             arena = arena_of(self._memory, scope, members)
             if arena and not arena.saves_allocations:
                 continue
             parts = split_in_time(self._memory, scope, members)
-            # Gaps are worth some bytes only if the buffers would otherwise stay in their loop.
-            if arena and self._try(arena, 1 if parts else ARENA_FRAGMENTATION):
+            # Gaps are worth some bytes only if they save all allocations, or those in a loop.
+            is_worth_gaps = not parts or (is_whole and members is whole)
+            if arena and self._try(arena, ARENA_FRAGMENTATION if is_worth_gaps else 1):
                 yield arena
             else:
                 pending += reversed(parts)
 
     def _try(self, arena: Arena, tolerance: float) -> bool:
         """Whether it peaks low enough. It then counts for later arenas."""
-        live, rounding = self._live, _rounding(arena) if tolerance > 1 else 0
-        tolerance = tolerance if arena.unit == 1 else 1  # Run-time offsets have to cost nothing.
+        live = self._live
         for scale in self._goals if self._is_frugal else ():
             if scale in self._limits.estimates:
                 frugal = int(live.initial_peak(scale) * tolerance)
                 live.ceilings[scale] = min(self._limits.estimates[scale], frugal)
+        if not arena.is_static:
+            return live.try_commit(self._changes(arena, *self._size_and_padding(arena)))
         # The lower bound rules out most arenas that do not fit, with no search for offsets.
-        if not live.try_commit(least := self._changes(arena, most_live(arena.spans), rounding)):
+        rounding = _rounding(arena) if tolerance > 1 else 0
+        least = self._changes(arena, most_live(arena.spans) - rounding, rounding)
+        if not live.try_commit(least):
             return False
         live.undo(least)
-        return live.try_commit(self._changes(arena, arena.plan.size, rounding))
+        return live.try_commit(self._changes(arena, arena.plan.size - rounding, rounding))
 
     def _peak_with(self, arena: Arena) -> int:
-        self._live.commit(changes := self._changes(arena, arena.plan.size, _rounding(arena)))
+        self._live.commit(changes := self._changes(arena, *self._size_and_padding(arena)))
         peak, _ = self._live.peak()
         self._live.undo(changes)
         return peak
 
-    def _changes(self, arena: Arena, size: int, rounding: int) -> list[Change]:
-        """`rounding` bytes of the `size` count as padding, which only a budget limits."""
+    def _size_and_padding(self, arena: Arena) -> tuple[Size, int]:
+        if arena.is_static:
+            return arena.plan.size - (rounding := _rounding(arena)), rounding
+        _, top = arena.heights
+        return top.as_size(self._memory.ranges), top.padding
+
+    def _changes(self, arena: Arena, size: Size, padding: int) -> list[Change]:
+        """Only a budget limits the `padding`."""
         function, scope, space = self._function, arena.scope, arena.buffers[0].type.space
         end = len(function.ops) - 1 if scope is function.entry else scope.end
         changes = [Change(*counted_lifetime(b, function), b, -1) for b in arena.buffers]
         if arena.members:
-            storage = Storage(arena.unit * size - rounding, space, arena.alignment + rounding)
+            storage = Storage(size, space, arena.alignment + padding)
             changes.append(
                 Change(arena.first.start, arena.last.end if arena.last else end, storage)
             )
@@ -109,8 +123,6 @@ class _Choice:
 
 def _rounding(arena: Arena) -> int:
     """The most that aligning the members can have cost."""
-    if arena.unit != 1:
-        return 0
     return highest(
         (first, last, extra)
         for first, last, size, _ in arena.spans

@@ -1,20 +1,19 @@
 """Warns of the heap allocations that `arena=global` and `arena=argument` leave behind."""
 
 from collections import defaultdict
+from collections.abc import Container
 from typing import NamedTuple
 
 from mlir_memopt.analysis import reentry
 from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.model.max_shapes import MAX_SHAPE
 from mlir_memopt.model.semantics import DEVICE_ALLOCATOR, Kind
 from mlir_memopt.passes.function_pass import Remarks, describe
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.arena.arenas import why_not_in_arena
 from mlir_memopt.transforms.arena.workspace import Home, has_workspace
 
-_OUT_PARAMETERS = (
-    "first make results arguments, with --buffer-results-to-out-params="
-    "'add-result-attr hoist-static-allocs modify-public-functions'"
-)
+_OUT_PARAMETERS = "make results arguments, with results=arguments on memopt-pipeline"
 _STACK = "move small buffers to the stack with --promote-buffers-to-stack"
 _PASS_IT_IN = "allocate it in the caller and pass it in"
 _FOR_REENTRY = {
@@ -29,15 +28,16 @@ class _Obstacle(NamedTuple):
     cure: str
 
 
-def warn_of_mallocs(rewriter: Rewriter, remarks: Remarks, home: Home, housed: list[Buffer]) -> None:
+def warn_of_mallocs(
+    rewriter: Rewriter, remarks: Remarks, home: Home, housed: Container[Buffer]
+) -> None:
     """One warning for each obstacle in a function, at the largest buffer that it holds back."""
-    inside = set(housed)
     left: dict[_Obstacle, list[Buffer]] = defaultdict(list)
     for buffer in rewriter.memory.heap:
         is_dead = not (buffer.accesses or buffer.pinned)
         # What a call returns was warned of in the callee.
         is_malloc = buffer.op.kind is not Kind.CALL and buffer.op.name != DEVICE_ALLOCATOR.alloc
-        if buffer not in inside and not is_dead and is_malloc:
+        if buffer not in housed and not is_dead and is_malloc:
             left[_obstacle(rewriter, buffer)].append(buffer)
     for (reason, cure), buffers in left.items():
         largest = max(buffers, key=lambda buffer: buffer.estimated_bytes)
@@ -55,17 +55,17 @@ def _obstacle(rewriter: Rewriter, buffer: Buffer) -> _Obstacle:
         return _Obstacle(f"@{function.name} may be entered {how}", _FOR_REENTRY[how])
     if why := why_not_in_arena(rewriter.memory, buffer):
         return _Obstacle(why, _cure_for_pinned(buffer))
-    if not isinstance(buffer.bytes, int):
-        return _Obstacle(
-            "its size is only known at run time", f"make the shape static, or {_PASS_IT_IN}"
-        )
     if buffer.home.concurrent:
         return _Obstacle(
             "each parallel iteration needs its own", f"make the loop sequential, or {_STACK}"
         )
     if buffer.type.space:
         return _Obstacle("it is not in the default memory space", _PASS_IT_IN)
-    assert has_workspace(function)
+    if not isinstance(buffer.bytes, int) and not has_workspace(function):
+        cure = (
+            f"bound the arguments with '{MAX_SHAPE}', use arena=dynamic-argument, or {_PASS_IT_IN}"
+        )
+        return _Obstacle("its size is only known at run time", cure)
     return _Obstacle(
         f"the workspace of @{function.name} was laid out by an earlier run",
         "plan once, after the last pass that allocates",

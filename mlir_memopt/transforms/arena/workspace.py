@@ -1,26 +1,30 @@
 """Arenas that need no `malloc`: a global, or a workspace that the caller supplies."""
 
+from collections.abc import Sequence
+from functools import cache
 from itertools import count
 from typing import Literal, TypeAlias
 
 from mlir_memopt.analysis.buffers import ARENA
-from mlir_memopt.bindings import Handle
+from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.records import Function, Op, Value
+from mlir_memopt.model.sizes import Size, Symbol, as_int, symbols_of, variable
 from mlir_memopt.rewriting.functions import add_parameter, extend_call
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.shape_checks import assert_at_most, at_entry
 from mlir_memopt.rewriting.storage import arena_mark
 from mlir_memopt.usage.slots import WORKSPACE
 
-Home: TypeAlias = Literal["heap", "global", "argument"]
+Home: TypeAlias = Literal["heap", "global", "argument", "dynamic-argument"]
 
 _SIZE, _ALIGNMENT = "memopt.workspace_size", "memopt.workspace_alignment"
 _QUERY = "memopt.query"
 
 
 def has_workspace(function: Function) -> bool:
-    return function.op.has(_SIZE)
+    return function.op.has(_ALIGNMENT)
 
 
 def home_of(rewriter: Rewriter, wanted: Home) -> Home:
@@ -33,7 +37,8 @@ def home_of(rewriter: Rewriter, wanted: Home) -> Home:
         raise MemoptError(message, read_location(function.op.handle.location))
     if function in program.reentered:
         return "heap"
-    return "argument" if function in program.callers and not function.is_public else wanted
+    is_static = not function.is_public or wanted == "dynamic-argument"
+    return "argument" if function in program.callers and is_static else wanted
 
 
 def supply_callees(rewriter: Rewriter) -> None:
@@ -53,11 +58,14 @@ def supply_callees(rewriter: Rewriter) -> None:
         rewriter.builder(following, buffer.op).dealloc(buffer)
 
 
-def provide(rewriter: Rewriter, home: Home, size: int, alignment: int, lower_bound: int) -> Value:
+def provide(
+    rewriter: Rewriter, home: Home, size: Size, alignment: int, lower_bound: int | None
+) -> Value:
     """Storage for the whole of a call."""
     ir, function = rewriter.editor.ir, rewriter.function
     builder = rewriter.builder(function.entry.ops[0], function.op)
-    type = ir.MemRefType.get([size], ir.IntegerType.get_signless(8))
+    shape = [DYNAMIC if home == "dynamic-argument" else as_int(size)]
+    type = ir.MemRefType.get(shape, ir.IntegerType.get_signless(8))
     mark = arena_mark(builder, lower_bound)
     if home == "global":
         names = (f"{function.name}_arena{number or ''}" for number in count())
@@ -73,26 +81,77 @@ def provide(rewriter: Rewriter, home: Home, size: int, alignment: int, lower_bou
         return builder.op("memref.get_global", [], type, name=ir.FlatSymbolRefAttr.get(name)).result
 
     argument = add_parameter(rewriter.editor, type, {WORKSPACE: ir.UnitAttr.get(), ARENA: mark})
-    for key, number in ((_SIZE, size), (_ALIGNMENT, alignment)):
-        function.op.handle.attributes[key] = builder.integer(number)
-        if function.is_public:
-            _add_query(
-                rewriter, key.replace("memopt.", f"{function.name}_"), builder.integer(number)
-            )
+    function.op.handle.attributes[_ALIGNMENT] = builder.integer(alignment)
+    answers = {_SIZE: size, _ALIGNMENT: alignment}
+    if home == "dynamic-argument":
+        _require(rewriter, argument, size)
+    else:
+        function.op.handle.attributes[_SIZE] = builder.integer(as_int(size))
+    for key, answer in answers.items() if function.is_public else ():
+        takes_sizes = key == _SIZE and home == "dynamic-argument"
+        inputs = _dynamic_sizes(function.arguments[:-1]) if takes_sizes else []
+        _add_query(rewriter, key.replace("memopt.", f"{function.name}_"), inputs, answer)
     rewriter.program.added_workspace(function)
     return argument
 
 
-def _add_query(rewriter: Rewriter, name: str, answer: Handle) -> None:
-    ir = rewriter.editor.ir
-    signature = ir.TypeAttr.get(ir.FunctionType.get([], [answer.type]))
-    attributes = {"function_type": signature, _QUERY: ir.UnitAttr.get()}
+def _require(rewriter: Rewriter, workspace: Value, size: Size) -> None:
+    """Check the size of a dynamic workspace, as soon as the size that it needs is computed."""
+    if size == 0:
+        return
+    builder = at_entry(rewriter.editor)
+    for symbol in symbols_of(size):
+        if (op := rewriter.editor.snapshot.values[symbol.value_id].op) and op.next:
+            builder = rewriter.builder(op.next, rewriter.function.op)
+    message = f"the workspace of @{rewriter.function.name} is too small for these sizes"
+    assert_at_most(builder, size, variable(Symbol(workspace.id, "size")), message)
+
+
+def _dynamic_sizes(arguments: Sequence[Value]) -> list[Symbol]:
+    """What the query takes: each `?` of a memref, and each index or i64."""
+    sizes = []
+    for argument in arguments:
+        if argument.memref:
+            shape = enumerate(argument.type.shape or ())
+            sizes += [Symbol(argument.id, "size", d) for d, size in shape if size is None]
+        elif str(argument.handle.type) in ("index", "i64"):
+            sizes.append(Symbol(argument.id))
+    return sizes
+
+
+def _add_query(rewriter: Rewriter, name: str, inputs: list[Symbol], answer: Size) -> None:
+    """`answer` is a number, or a value that the function computes from `inputs` alone."""
+    ir, values = rewriter.editor.ir, rewriter.editor.snapshot.values
+    i64, index = ir.IntegerType.get_signless(64), ir.IndexType.get()
+    signature = ir.FunctionType.get([i64] * len(inputs), [i64])
+    attributes = {"function_type": ir.TypeAttr.get(signature), _QUERY: ir.UnitAttr.get()}
     if rewriter.function.op.has("llvm.emit_c_interface"):
         attributes["llvm.emit_c_interface"] = ir.UnitAttr.get()
     query = _add_symbol(rewriter, "func.func", name, attributes).handle
-    with ir.InsertionPoint(ir.Block.create_at_start(query.regions[0], [])), query.location:
-        constant = ir.Operation.create("arith.constant", [answer.type], [], {"value": answer})
-        ir.Operation.create("func.return", [], [constant.result])
+
+    def create(name: str, type: Handle, *operands: Handle, **attributes: Handle) -> Handle:
+        return ir.Operation.create(name, [type], list(operands), attributes).result
+
+    @cache
+    def copy(value: Value) -> Handle:
+        op, type = value.op, value.handle.type
+        if op and op.name != "memref.dim":
+            return create(op.name, type, *map(copy, op.operands), **op.attributes)
+        symbol = Symbol(value.id)
+        if op and (dimension := op.operands[1].op):
+            symbol = Symbol(op.operands[0].id, "size", dimension.attribute("value").value)
+        given = body.arguments[inputs.index(symbol)]
+        return given if type == i64 else create("arith.index_cast", index, given)
+
+    with query.location:
+        body = ir.Block.create_at_start(query.regions[0], signature.inputs)
+        with ir.InsertionPoint(body):
+            if isinstance(answer, int):
+                result = create("arith.constant", i64, value=ir.IntegerAttr.get(i64, answer))
+            else:
+                [symbol] = symbols_of(answer)
+                result = create("arith.index_cast", i64, copy(values[symbol.value_id]))
+            ir.Operation.create("func.return", [], [result])
 
 
 def _add_symbol(rewriter: Rewriter, kind: str, name: str, attributes: dict[str, Handle]) -> Op:

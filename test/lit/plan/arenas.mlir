@@ -4,7 +4,6 @@
 
 !v = memref<16xf32>
 !long = memref<32xf32>
-!d = memref<?xf32>
 
 // CHECK-LABEL: @chain
 // CHECK: memref.alloc() {memopt.arena = {lower_bound = 128 : i64}} : memref<128xi8>
@@ -167,56 +166,6 @@ func.func @result_is_written_too_soon_for_that(%a: !v) -> !v {
   linalg.negf ins(%0 : !v) outs(%1 : !v)
   memref.copy %1, %a : !v to !v
   return %result : !v
-}
-
-// CHECK-LABEL: @run_time_offsets
-// CHECK: arith.ceildivui
-// CHECK: memref.alloc(%{{.*}}) {{.*}} memref<?xi8>
-func.func @run_time_offsets(%a: !d) {
-  %c0 = arith.constant 0 : index
-  %n = memref.dim %a, %c0 : !d
-  %0 = memref.alloc(%n) : !d
-  %1 = memref.alloc(%n) : !d
-  %2 = memref.alloc(%n) : !d
-  linalg.exp ins(%a : !d) outs(%0 : !d)
-  linalg.negf ins(%0 : !d) outs(%1 : !d)
-  linalg.add ins(%1, %a : !d, !d) outs(%2 : !d)
-  memref.copy %2, %a : !d to !d
-  return
-}
-
-// CHECK-LABEL: @sizes_in_no_fixed_ratio
-// CHECK-COUNT-2: memref.alloc(%{{.*}}) : memref<?xf32>
-func.func @sizes_in_no_fixed_ratio(%x: f32, %n: index, %m: index) {
-  %0 = memref.alloc(%n) : !d
-  %1 = memref.alloc(%m) : !d
-  linalg.fill ins(%x : f32) outs(%0 : !d)
-  linalg.exp ins(%0 : !d) outs(%1 : !d)
-  return
-}
-
-// CHECK-LABEL: @size_changes_with_the_iteration
-// CHECK: affine.for
-// CHECK-NEXT: memref.alloc
-func.func @size_changes_with_the_iteration(%x: f32) {
-  affine.for %i = 1 to 4 {
-    %0 = memref.alloc(%i) : !d
-    linalg.fill ins(%x : f32) outs(%0 : !d)
-  }
-  return
-}
-
-// CHECK-LABEL: @size_is_negative_where_the_loop_does_not_run
-// CHECK: arith.maxsi
-// CHECK: memref.alloc
-// CHECK: affine.for
-func.func @size_is_negative_where_the_loop_does_not_run(%x: f32, %n: index) {
-  %size = affine.apply affine_map<()[n] -> (n - 20)>()[%n]
-  affine.for %i = 0 to %size {
-    %0 = memref.alloc(%size) : !d
-    linalg.fill ins(%x : f32) outs(%0 : !d)
-  }
-  return
 }
 
 // CHECK-LABEL: @nothing_is_held_across_recursion

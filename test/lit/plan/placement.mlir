@@ -43,16 +43,3 @@ func.func @unused_buffers_take_no_room() {
   %view = memref.cast %1 : !v to !d
   return
 }
-
-// An arena for %0 and %1 would be held across %other. A static one may cost that much.
-// CHECK-LABEL:   @run_time_offsets_must_cost_nothing
-// CHECK-COUNT-3: memref.alloc(%{{.*}}) : memref<?x
-func.func @run_time_offsets_must_cost_nothing(%x: f32, %n: index, %m: index) {
-  %0 = memref.alloc(%n) : memref<?x4xf32>
-  %1 = memref.alloc(%n) : memref<?x4xf32>
-  %other = memref.alloc(%m) : memref<?x20xf32>
-  linalg.fill ins(%x : f32) outs(%0 : memref<?x4xf32>)
-  linalg.fill ins(%x : f32) outs(%other : memref<?x20xf32>)
-  linalg.fill ins(%x : f32) outs(%1 : memref<?x4xf32>)
-  return
-}

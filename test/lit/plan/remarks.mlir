@@ -42,23 +42,20 @@ func.func @arena_would_be_held_across_a_call(%x: f32) {
   return
 }
 
-func.func @arena_would_be_the_peak_at_small_sizes(%x: f32, %n: index) {
+func.func @arena_would_be_the_peak_at_small_sizes(%x: f32, %n: memref<index>) {
   // expected-remark @below {{would peak higher}}
   %0 = memref.alloc() : !v
   linalg.fill ins(%x : f32) outs(%0 : !v)
   memref.dealloc %0 : !v
+  %size = memref.load %n[] : memref<index>
   // expected-remark @below {{would peak higher}}
-  %short = memref.alloc(%n) : memref<?xi8>
-  %byte = memref.load %short[%n] : memref<?xi8>
-  memref.dealloc %short : memref<?xi8>
+  %long = memref.alloc(%size) : !d
+  linalg.fill ins(%x : f32) outs(%long : !d)
+  memref.dealloc %long : !d
   // expected-remark @below {{would peak higher}}
   %1 = memref.alloc() : !v
   linalg.fill ins(%x : f32) outs(%1 : !v)
   memref.dealloc %1 : !v
-  // expected-remark @below {{would peak higher}}
-  %long = memref.alloc(%n) : !d
-  linalg.fill ins(%x : f32) outs(%long : !d)
-  memref.dealloc %long : !d
   return
 }
 

@@ -5,7 +5,7 @@
 // RUN: memopt-opt %s --allow-unregistered-dialect --memopt-plan -o /dev/null 2>&1 | count 0
 
 // CHECK: warning: arena=global leaves a malloc for memref<8xf32> (32 B): it is returned
-// CHECK: note: first make results arguments, with --buffer-results-to-out-params='add-result-attr
+// CHECK: note: make results arguments, with results=arguments on memopt-pipeline
 func.func private @result(%in: memref<8xf32>) -> memref<8xf32> {
   // expected-warning @below {{arena=argument leaves a malloc for memref<8xf32> (32 B): it is returned}}
   %a = memref.alloc() : memref<8xf32>
@@ -20,7 +20,7 @@ func.func @a_result_is_warned_of_once(%data: memref<8xf32>) {
   return
 }
 
-// CHECK: note: make the shape static, or allocate it in the caller
+// CHECK: note: bound the arguments with 'memopt.max_shape', use arena=dynamic-argument, or allocate it in the caller
 func.func @dynamic_sizes(%in: memref<?xf32>, %out: memref<?xf64>, %n: index) {
   %a = memref.alloc(%n) : memref<?xf32>
   linalg.exp ins(%in : memref<?xf32>) outs(%a : memref<?xf32>)

@@ -21,7 +21,7 @@ OPTIONS = {
     "memopt-elide-copies": [""],
     "memopt-inplace": [""],
     "memopt-alias": ["", "", "mismatched-types=false"],
-    "memopt-plan": ["", "", "", "arena=global", "arena=argument"],
+    "memopt-plan": ["", "", "", "arena=global", "arena=argument", "arena=dynamic-argument"],
     "memopt-fold-views": [""],
     "memopt-schedule": [""],
     "memopt-rematerialize": ["max-work=1000", "max-work=100", "max-work=1000", ""],

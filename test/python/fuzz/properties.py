@@ -137,7 +137,9 @@ class _Trial:
 
     def _peak_limit(self):
         peak = self.before.peak
-        if re.search("arena=(global|argument)", self.passes):  # Asked for, whatever it costs.
+        if re.search(
+            "arena=(global|argument|dynamic)", self.passes
+        ):  # Asked for, whatever it costs.
             return None
         if "dead loops" in self.program.features:  # The report leaves them out; an arena does not.
             return None
