@@ -20,6 +20,7 @@ from mlir_memopt.model.sizes import (
     symbols_of,
     terms_of,
     total,
+    whole_times,
 )
 
 Axis = TypeVar("Axis", bound=tuple[Size, ...])
@@ -195,12 +196,11 @@ def split_offset(offset: Size, strides: Sequence[Size]) -> list[Size] | None:
         return [0] * len(strides)
     indices: list[Size] = []
     for stride in strides:
-        if not isinstance(offset, int) or offset < 0:
+        index = whole_times(offset, stride) if stride else 0
+        if index < 0:
             return None
-        index, offset = (
-            divmod(offset, stride) if isinstance(stride, int) and stride else (0, offset)
-        )
         indices.append(index)
+        offset = offset - stride * index
     return indices if offset == 0 else None
 
 

@@ -176,6 +176,12 @@ def divide(size: Size, divisor: Size) -> Size | None:
     return quotient
 
 
+def whole_times(size: Size, divisor: Size) -> int:
+    """How often `size` holds the highest term of `divisor`: `7 * n + 1` holds `2 * n` thrice."""
+    monomial, factor = _leading(divisor)
+    return terms_of(size).get(monomial, 0) // factor
+
+
 def _leading(size: Size) -> tuple[Monomial, int]:
     return max(terms_of(size).items(), key=lambda term: (len(term[0]), term[0]))
 

@@ -130,5 +130,7 @@ def test_relocation_with_run_time_sizes():
 def test_split_offset():
     assert split_offset(7, [4, 0, 1]) == [1, 0, 3]
     assert split_offset(3, [N, 1]) == [0, 3]
+    assert split_offset(8 * N + 3, [4 * N, 4, 1]) == [2, 0, 3]
+    assert split_offset(6 * N, [4 * N, 4, 1]) is None
     assert split_offset(7, [4, 2]) is None
     assert split_offset(-1, [4, 1]) is None
