@@ -50,6 +50,7 @@ class Parameter:
     actual: str
     """What is passed: an SSA value of the caller, or for @main a value or shape."""
     attributes: str = ""
+    is_size: bool = False
 
 
 class Builder:
@@ -114,8 +115,10 @@ class Builder:
 
     def scalar(self, type, value):
         """A value that the compiler cannot know."""
-        actual = self.caller.scalar(type, value) if self.caller else str(value)
-        self.parameters.append(Parameter(self.name("%s"), type, actual))
+        is_size = isinstance(value, Dynamic)
+        given = str(int(value) if is_size else value)
+        actual = self.caller.scalar(type, value) if self.caller else given
+        self.parameters.append(Parameter(self.name("%s"), type, actual, is_size=is_size))
         return self.parameters[-1].name
 
     def input(self, shape, element):
@@ -170,7 +173,7 @@ class Builder:
             dimension = self.constant(buffer.shape.index(size))
             return self.value(f"memref.dim {buffer}, {dimension} : {buffer.type}")
         if size not in self._sizes:
-            self._sizes[size] = self.scalar("index", size.value)
+            self._sizes[size] = self.scalar("index", size)
         return self._sizes[size]
 
     def mixed(self, sizes):

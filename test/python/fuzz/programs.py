@@ -4,13 +4,25 @@ from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-from fuzz import cascades, control, elementwise, hourglasses, nests, networks, tensors, views
+from fuzz import (
+    cascades,
+    control,
+    elementwise,
+    hourglasses,
+    nests,
+    networks,
+    signals,
+    tensors,
+    views,
+)
 from fuzz.buffers import Dynamic, typed
 from fuzz.builder import Builder, Module
 from fuzz.choices import Choices
+from fuzz.resizing import bounded, resized_arguments, sizes_of
 
 STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | hourglasses.STEPS | control.STEPS
 STEPS |= cascades.STEPS | nests.STEPS
+STEPS |= signals.STEPS
 
 
 def _times(factor, steps):
@@ -30,6 +42,7 @@ _MIXES = [
     (hourglasses.STEPS, 1),
     (elementwise.STEPS | views.STEPS | _times(3, networks.STEPS), 3),
     (cascades.STEPS, 1),
+    (signals.STEPS, 2),
     ({nests.nests: 1}, 1),
     (_times(8, nests.STEPS) | views.STEPS | control.STEPS, 4),
     (STEPS | _times(2, control.STEPS), 3),
@@ -54,6 +67,10 @@ class Program:
     text: str
     arguments: dict
     """The scalars and dynamic shapes that @main must be called with, as `Settings` takes them."""
+    sized: tuple
+    """The positions of those that are, or have, dynamic sizes."""
+    resized: dict
+    """The same for other dynamic sizes, by name."""
     wants_upstream_deallocs: bool
     lowering: str
     """Upstream passes that turn its linalg ops into loop nests, or none."""
@@ -82,6 +99,9 @@ def programs(draw):
         results = _results(b)
         control.close_scope(b)
     b.emit(f"return {typed(results)}" if results else "return")
+    if (resized := resized_arguments(b.parameters)) and choices.chance(40):
+        module.features.add("bounded sizes")
+        b.parameters = [bounded(parameter) for parameter in b.parameters]
     lines = [*module.symbols, b.text("@main", results)]
     if "32-bit index" in module.features:
         lines = [
@@ -97,6 +117,8 @@ def programs(draw):
     return Program(
         text="\n".join(lines) + "\n",
         arguments={i: p.actual for i, p in enumerate(b.parameters) if p.actual},
+        sized=tuple(i for i, p in enumerate(b.parameters) if sizes_of(p)),
+        resized=resized,
         wants_upstream_deallocs=module.deallocs == "upstream",
         lowering=lowering and f"func.func({lowering})",
         alignment=max(alignment or 0 for alignment in module.alignments),

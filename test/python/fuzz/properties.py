@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from fuzz.pass_lists import with_budget
-from fuzz.rewriting import rewrite
+from fuzz.rewriting import rewrite, with_run_time_checks
 from fuzz.stock_lowering import why_not_lowered
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution import Settings, differences, regressions
@@ -55,6 +55,14 @@ def check(sandbox, program, pass_lists, tally):
         fired |= rewrites
     tally.rewrites.update(fired)
     tally.totals["programs that stock MLIR lowers"] += trial.input_lowers
+    for name, arguments in program.resized.items():
+        if not trial.is_valid_at(arguments):
+            tally.totals[f"dynamic programs that are undefined at size {name}"] += 1
+            continue
+        tally.totals[f"dynamic programs run at size {name}"] += 1
+        resized = _Trial(sandbox, replace(program, arguments=arguments))
+        for passes in pass_lists:
+            resized.check(passes)
 
 
 class _Trial:
@@ -107,6 +115,21 @@ class _Trial:
         if changed and "parallel" in self.program.features:
             self._check_on_threads(rewritten.text)
         return "changed the program" if changed else "changed nothing", rewritten.rewrites
+
+    def is_valid_at(self, arguments):
+        """By upstream's run-time checks, and by not depending on what fresh memory holds."""
+        try:
+            checked = self.sandbox.call(partial(with_run_time_checks, self.text), TIMEOUT)
+            first, second = (
+                self.sandbox.measure(
+                    text, "main", replace(self.settings, arguments=arguments, poison=byte)
+                )
+                for text, byte in ((checked, 0xFF), (self.text, 0x3C))
+            )
+        except MemoptError:
+            return False
+        has_nan = any(output.has_nan for output in first.outputs.values())
+        return not (first.faults or second.faults or has_nan or differences(first, second))
 
     @cached_property
     def input_lowers(self):
@@ -162,7 +185,11 @@ class _Trial:
             self._fail("wrong report", f"{claim} {reported} bytes, but the run took {run.peak}")
 
     def _rewrite(self, passes):
-        return self.sandbox.call(partial(rewrite, self.text, passes), TIMEOUT)
+        shapes = {
+            position: tuple(map(int, self.program.arguments[position].split("x")))
+            for position in self.program.sized
+        }
+        return self.sandbox.call(partial(rewrite, self.text, passes, shapes=shapes), TIMEOUT)
 
     def _measure(self, text):
         return self.sandbox.measure(text, "main", self.settings)

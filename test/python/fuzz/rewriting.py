@@ -1,5 +1,6 @@
 """Runs the passes under test. This happens in a sandbox, since a bad edit aborts the process."""
 
+import os
 import traceback
 from dataclasses import dataclass
 from functools import cache
@@ -30,7 +31,7 @@ def warm_up():
     rewrite("func.func @main() { return }", f"{every},memopt-pipeline{{budget=1}}", lambda _: None)
 
 
-def rewrite(text, passes, enter):
+def rewrite(text, passes, enter, shapes=None):
     """None if a budget cannot be met. An error would cost the sandbox its process."""
     try:
         module = ir.Module.parse(text, context())
@@ -38,7 +39,7 @@ def rewrite(text, passes, enter):
         diagnostics = run_pipeline(module, passes, remarks=True) if passes else []
         module.operation.verify()
         enter("analysing")
-        report = mlir_memopt.analyze(module)
+        report = mlir_memopt.analyze(module, shapes=shapes)
     except MemoptError as error:
         if "budget=" in passes and "budget" in error.diagnostic.message.partition("\n")[0]:
             return None
@@ -51,6 +52,11 @@ def rewrite(text, passes, enter):
     main = report["main"]
     shares = [fault for function in report.functions for fault in wrong_shares(function)]
     return Rewritten(str(module), done, main.peak_requested_bytes, main.peak_is_exact, shares)
+
+
+def with_run_time_checks(text, enter):
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A check that fails is no news, but prints.
+    return rewrite(text, "generate-runtime-verification", enter).text
 
 
 @cache

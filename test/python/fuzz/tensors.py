@@ -70,7 +70,7 @@ def _extent(b, size):
     for x in b.scope.pool:
         if size in x.shape:
             return b.value(f"tensor.dim {x}, {b.constant(x.shape.index(size))} : {x.type}")
-    return b.scalar("index", size.value)
+    return b.scalar("index", size)
 
 
 def _empty(b, shape):
