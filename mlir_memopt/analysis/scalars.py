@@ -195,6 +195,9 @@ class Scalars:
             shift = self.value(operands[1])
             if isinstance(shift, int) and 0 <= shift < 63:
                 return self.value(operands[0]) * (1 << shift)
+        if name == "arith.andi":
+            left, right = map(self.value, operands)
+            return left & right if isinstance(left, int) and isinstance(right, int) else None
         if name in ("arith.index_cast", "arith.index_castui", "index.casts", "index.castu"):
             return self.value(operands[0]) if self._width(operands[0]) == 64 else None
         if name == "arith.select":

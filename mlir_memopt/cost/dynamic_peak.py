@@ -43,7 +43,7 @@ class DynamicPeak:
 
     def _admits(self, level: Size) -> bool:
         if level not in self._answers:
-            self._answers[level] = self._admits_each_case(level) or self._admits_bound(level)
+            self._answers[level] = self._admits_bound(level) or self._admits_each_case(level)
         return self._answers[level]
 
     def _admits_each_case(self, level: Size) -> bool:

@@ -27,9 +27,13 @@ def check_max_shapes(rewriter: Rewriter) -> None:
 
 
 def at_entry(editor: Editor) -> Builder:
-    """Before every op but the constants that builders share."""
-    shared = {constant.op for constant in editor.constants.values()}
-    first = next(op for op in editor.function.entry.ops if op not in shared)
+    """Before every op but the constants that builders share, which it moves to the top."""
+    shared = {constant.op: None for constant in editor.constants.values() if constant.op}
+    ops = editor.function.entry.ops
+    count, first = next((count, op) for count, op in enumerate(ops) if op not in shared)
+    leading = set(ops[:count])
+    for constant in [op for op in shared if op not in leading]:
+        editor.move(constant, before=first)
     return Builder(editor, first, editor.function.op)
 
 

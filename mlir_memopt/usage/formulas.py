@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mlir_memopt.analysis.loops import Bounds, bounds_of
 from mlir_memopt.analysis.memory import Memory
+from mlir_memopt.analysis.scalars import is_natural
 from mlir_memopt.model.records import Function, Op, Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import (
@@ -16,11 +17,13 @@ from mlir_memopt.model.sizes import (
     terms_of,
     total,
     variable,
+    with_value,
 )
 
 # Past these a formula helps nobody, and the work on it would stop being constant.
 _MOST_TERMS = 256
 _HIGHEST_DEGREE = 8
+_MOST_CASES = 32
 _LARGEST_FACTOR = 2**128
 
 
@@ -77,6 +80,32 @@ class Limits:
 
     def highest(self, size: Size) -> Size:
         """In the function's arguments, where possible."""
+        if isinstance(size, int):
+            return size
+        # An arena's size is a maximum. Bounded one by one, its operands have more terms in common.
+        bounds = [self._highest_of_terms(case) for case in self._cases(size, _MOST_CASES)]
+        terms = (term for bound in bounds for term in terms_of(bound).items())
+        if bounds[1:] and any(
+            n < 0 and not is_natural(product(map(variable, m))) for m, n in terms
+        ):
+            return self._highest_of_terms(size)  # `max(20 - n, 0)` is above 20 if `n` is negative.
+        return ceiling(bounds)
+
+    def _cases(self, size: Size, most: int) -> list[Size]:
+        """At most `most` sizes, of which `size` is always one."""
+        ranges = self._memory.ranges
+        for symbol in (symbol for symbol in symbols_of(size) if symbol.value_id >= 0):
+            found = ranges.definition(symbol)
+            is_maximum = found and found.function == "max" and ranges.is_as_if_signed(found)
+            if found and is_maximum and 1 < len(found.operands) <= most:
+                cases: list[Size] = []
+                for later, operand in reversed([*enumerate(found.operands)]):
+                    room = most - len(cases) - later
+                    cases += self._cases(with_value(size, symbol, operand), room)
+                return cases
+        return [size]
+
+    def _highest_of_terms(self, size: Size) -> Size:
         if isinstance(size, int):
             return size
         # Taken whole, `64 * ceildiv(n, 64)` is at most `n + 63`; by symbol it would be `64 * n`.
