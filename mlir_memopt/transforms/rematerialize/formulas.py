@@ -13,7 +13,7 @@ from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.cost.tuning import SMALL_INPUT
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.refusal import Refusal, unprofitable
-from mlir_memopt.model.semantics import READ
+from mlir_memopt.model.semantics import READ, WRITE
 
 _MAX_TERMS = 48
 """Of one element. T5's position bias has 20."""
@@ -34,17 +34,28 @@ class Formula:
         return self.op.outputs[0].buffer
 
     def readers(self, memory: Memory) -> list[Access]:
-        """The accesses that may see what it wrote, up to the next full overwrite."""
+        """The accesses that may see what it wrote, up to the next op that sets every element.
+
+        That op is among them if it reads too, as an update in place does. Its readers are not.
+        """
         accesses, found, end = self.buffer.accesses, [], None
         start = bisect_right(accesses, self.op.structured.op.end, key=position_of)
         for access in accesses[start:]:
             if end is not None and access.op.start > end:
                 break
-            if access.op.block is self.buffer.home and memory.sets_everything(access):
+            is_home = access.op.block is self.buffer.home
+            if is_home and memory.sets_everything(access):
                 end = access.op.end
             elif access.use:
                 found.append(access)
+                if is_home and self._updates_everything(memory, access):
+                    end = access.op.end
         return found
+
+    def _updates_everything(self, memory: Memory, access: Access) -> bool:
+        structured = access.structured if access.use & WRITE else None
+        visited = memory.visited(structured, access.operand) if structured else None
+        return visited is not None and visited.fills(memory.layout(self.buffer.value).count)
 
 
 class Term(NamedTuple):
@@ -122,7 +133,8 @@ def find_formulas(memory: Memory) -> list[Formula]:
 
     for structured in memory.structured_ops:
         op, inputs, widest = structured.op, {}, 0
-        write = memory.access(structured, structured.outputs[0]) if structured.maps else None
+        has_one_output = structured.maps and len(structured.outputs) == 1
+        write = memory.access(structured, structured.outputs[0]) if has_one_output else None
         if write is None or write.buffer.unrelocatable or write.buffer.home is not op.block:
             continue
         for access in memory.accesses_by_op[op]:
@@ -140,7 +152,7 @@ def find_formulas(memory: Memory) -> list[Formula]:
 
 
 def _elementwise(memory: Memory, structured: StructuredOp) -> IndexedOp | None:
-    if structured.tiles or len(structured.outputs) != 1:
+    if structured.tiles:
         return None
     op = IndexedOp.of(structured.op, memory)
     if op is None or not op.has_independent_elements or not has_exact_body(structured.core):

@@ -129,6 +129,10 @@ class Fusion:
         is_in_order = (op.block.concurrent, op.block.opaque) == (home.concurrent, home.opaque)
         if not (indexed and is_in_order and access.use == READ and _takes_a_body(indexed)):
             raise inapplicable(f"'{op.name}' cannot compute it in a body of its own", op)
+        # In `m[i, j] = x[i, j] + m[0, j]`, all rows but the first read the new `m[0, j]`.
+        overwrites = any(output.buffer is formula.buffer for output in indexed.outputs)
+        if overwrites and not indexed.has_independent_elements:
+            raise Refusal("a reader overwrites elements that it has yet to read", op)
         replaced = {other.operand for other in reads if other.op is op}
         replaced.update(self._readers[op].expansions if op in self._readers else ())
         kept = (operand for operand in indexed.operands if operand.number not in replaced)
