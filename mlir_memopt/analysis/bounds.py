@@ -139,7 +139,8 @@ class Bounds:
         structured: StructuredOp | None = core.structured
         if structured is None or structured.maps is None:
             return None
-        extent = structured.extents(self._memory.scalars)[loop]
+        extents = structured.extents(self._memory.scalars)
+        extent = extents[loop] if extents else 1  # An op without loops runs once.
         return extent if isinstance(extent, int) and extent > 0 else None
 
     def _value(self, value: Value, core: Op, loop: int | None) -> _Found:

@@ -113,21 +113,26 @@ class IndexedOp:
     @classmethod
     def of(cls, op: Op, memory: Memory, by_rows: bool = False) -> Self | None:
         """`by_rows` also takes `outer_maps`, for a caller that only goes by whole dimensions."""
-        by_op = memory.accesses_by_op
-        accesses = by_op.get(op, ())
+        accesses = memory.accesses_by_op.get(op, ())
         structured = accesses[0].structured if accesses else None
-        if structured is None:
+        if structured is None or not structured.outputs:
             return None
         maps = None if structured.body.has_effects else structured.maps
-        if (maps := maps or (structured.outer_maps if by_rows else None)) is None:
-            return None
+        maps = maps or (structured.outer_maps if by_rows else None)
+        return None if maps is None else cls.with_maps(structured, maps, memory)
+
+    @classmethod
+    def with_maps(
+        cls, structured: StructuredOp, maps: tuple[LinearMap, ...], memory: Memory
+    ) -> Self | None:
+        op, by_op = structured.op, memory.accesses_by_op
         if structured.body.reads_indices and structured.core.name not in _EDITABLE_BODIES:
             return None
         extents = structured.extents(memory.scalars)
         if any(estimate(extent) <= 0 for extent in extents):  # Its work would count as none.
             return None
         operands = []
-        for access in sorted(accesses, key=lambda access: access.operand):
+        for access in sorted(by_op[op], key=lambda access: access.operand):
             layout = memory.layouts.of(access.value)
             if layout is None:
                 return None

@@ -9,7 +9,9 @@ The generic only stands in for the loops. It says that iteration `b` keeps to `%
 and nothing else. Each slice of it then becomes a copy of the loops, vector code and all.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from math import prod
 
 from mlir_memopt.analysis.loops import bounds_of, trip_count
@@ -42,6 +44,11 @@ class OuterLoop:
     """How many loops of the nest are around it."""
     dimensions: dict[Value, int]
     """The dimension that it indexes, in each memref that depends on it."""
+
+    @property
+    def extent(self) -> int:
+        buffer, dimension = next(iter(self.dimensions.items()))
+        return (buffer.type.shape or ())[dimension] or 0
 
 
 class Outline:
@@ -108,9 +115,34 @@ class Outline:
             extent = bounds.upper if bounds and is_plain else None
             if isinstance(extent, int) and extent > 1:
                 dimensions = self._dimensions(loop.body.arguments[0], extent) or {}
-                if dimensions.keys() >= self.written.keys():
+                is_parallel = dimensions.keys() >= self.written.keys()
+                if is_parallel or (depth == 0 and self._takes_in_order(dimensions)):
                     self.loops.append(OuterLoop(depth, dimensions))
             loop, depth = inner_loop(loop), depth + 1
+        if self.loops and self._hides_a_scatter():
+            self.loops = []
+
+    def _takes_in_order(self, indexed: Iterable[Value]) -> bool:
+        """Whether it is a scatter or the like: one nest that works its way through a temporary.
+
+        Slices of the outermost loop keep the order of all iterations, whatever those store.
+        """
+        loops = [op for op in self.nest.walk() if op.name in LOOPS]
+        is_one_nest = all(outer.contains(inner) for outer, inner in pairwise(loops))
+        roots = map(self._memory.root, indexed)
+        return is_one_nest and any(root and not root.unrelocatable for root in roots)
+
+    def _hides_a_scatter(self) -> bool:
+        """Whether a longer `scf.for` walks through a temporary. Slicing can cut that as it stands.
+
+        A stand-in for the loops inside it would no longer show which row each iteration loads.
+        """
+        scalars, longest = self._memory.scalars, max(loop.extent for loop in self.loops)
+        outer = self.nest if self.loops[0].depth else self.nest.block.parent
+        if outer.name != "scf.for" or estimate(trip_count(outer, scalars) or 0) <= longest:
+            return False
+        loads = (op for op in outer.body.arguments[0].users if op.name == "memref.load")
+        return self._takes_in_order(op.operands[0] for op in loads if self.nest.contains(op))
 
     def _dimensions(self, variable: Value, extent: int) -> dict[Value, int] | None:
         """None unless the variable is only used as it is, to index one whole dimension of each
@@ -170,7 +202,7 @@ class StandIn:
         maps = tuple(map(self._map, self._operands))
         builder = Builder(editor, before, nest)
         given = attributes.of_generic(len(self._loops), maps, len(inputs))
-        self._extents = [self._extent(loop) for loop in self._loops]
+        self._extents = [loop.extent for loop in self._loops]
         work = builder.integer(min(outline.work // prod(self._extents), 2**62))
         self.op, _ = empty_generic(
             builder, self._operands, len(inputs), given | {OUTER_LOOPS: work}
@@ -193,10 +225,6 @@ class StandIn:
                 bound = self._attributes.parse(f"affine_map<() -> ({as_int(new)})>")
                 editor.set_attributes(loop, {"upperBoundMap": bound})
         editor.erase(op)
-
-    def _extent(self, loop: OuterLoop) -> int:
-        buffer, dimension = next(iter(loop.dimensions.items()))
-        return (buffer.type.shape or ())[dimension] or 0
 
     def _map(self, operand: Value) -> LinearMap:
         forms = [Linear(0, ())] * len(operand.memref.shape or () if operand.memref else ())

@@ -14,6 +14,7 @@ from mlir_memopt.cost.timeline import Obstacle
 from mlir_memopt.cost.tuning import NARROW_CUT
 from mlir_memopt.model.semantics import READ
 from mlir_memopt.solvers.partition import Piece, partition
+from mlir_memopt.transforms.slice.bands import UNCUT
 from mlir_memopt.transforms.slice.chains import Chain
 from mlir_memopt.transforms.slice.ledger import Candidate
 from mlir_memopt.transforms.slice.legal_groups import Legaliser
@@ -114,11 +115,17 @@ class Cascade:
         members, users = set(steps), self._timeline.users
         kept = dict.fromkeys(buffer for step in steps for buffer in step.keeps)
         inner = [b for b in kept if b in self._group.inner and members.issuperset(users[b])]
+        inner = [b for b in inner if self._is_moved_through(b)]
         if not inner or check_order(self._group, [self._group.cuts[step] for step in steps]):
             return None
         stream = Stream.finest(self._group, steps, inner, self._limits)
         stream.may_cut_again = self._may_cut_again
         return stream
+
+    def _is_moved_through(self, buffer: Buffer) -> bool:
+        """A line buffer advances with some operand. One that only edges write stays whole."""
+        cuts = (self._group.cuts[step] for step in self._timeline.users[buffer])
+        return any(o.buffer is buffer for cut in cuts if cut.loop != UNCUT for o in cut.op.operands)
 
     def _candidate(self, start: int, end: int) -> Candidate | None:
         stream = self._stream(start, end)

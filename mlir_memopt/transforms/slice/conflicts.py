@@ -1,7 +1,7 @@
 """The rules that any loop must keep, whether it recomputes halos or streams."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -45,14 +45,17 @@ def check_own_band(group: Group, cut: Cut, output: Buffer) -> Refusal | None:
 
 
 def check_outer(
-    cuts: Sequence[Cut], outer: Uses, keeps_order: Callable[[Buffer], bool]
+    cuts: Sequence[Cut],
+    outer: Uses,
+    keeps_order: Callable[[Buffer], bool],
+    with_halos: Container[int] = (),
 ) -> Refusal | None:
     """Slices run out of the original order, so every write must still meet the same reads.
 
         a = f(x)              // The first slice of b would need a[99], which the last one writes.
         b[i] = a[99 - i]
 
-    An op that accumulates into a buffer of its own is safe: its outermost reduction is what is cut.
+    A buffer that one op has to itself is safe if that op runs each iteration once, in order.
     Nothing can be proved of two buffers that may overlap at an unknown distance.
     """
     aliasing = sum(buffer.may_alias for buffer in outer)
@@ -63,7 +66,18 @@ def check_outer(
         op = writer.op.structured.op
         if buffer.may_alias and aliasing > 1:
             return Refusal("an output may overlap an input; mark it llvm.noalias if it cannot", op)
-        is_alone = len(uses) == 1 and (writer.loop == UNCUT or writer.op.reduces(writer.loop))
+        first, last = uses[0][0], uses[-1][0]
+        is_alone = first == last and first not in with_halos and _is_in_order(writer, len(uses))
         if not (is_alone or keeps_order(buffer)):
             return Conflict("a slice would use what another slice writes", op, buffer=buffer)
     return None
+
+
+def _is_in_order(cut: Cut, uses: int) -> bool:
+    """For the elements of a buffer that the op writes, and has so many uses of.
+
+    A scatter must be cut along its outermost loop. For an accumulator, the outermost reduction will
+    do, and `may_cut` allows no other.
+    """
+    op, loop = cut.op, cut.loop
+    return loop == UNCUT or op.runs_in_order(loop) or (uses == 1 and op.reduces(loop))

@@ -16,6 +16,7 @@ from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size
 from mlir_memopt.transforms.slice.bands import UNCUT, Axis, Band, axis_of, band_of, loop_across
 from mlir_memopt.transforms.slice.loads import Load
+from mlir_memopt.transforms.slice.opaque import OpaqueOp
 from mlir_memopt.transforms.slice.sliceable import Sliceable, Use, layout_of
 
 _EDGE_LINES = 4
@@ -142,7 +143,8 @@ class Group:
         else:
             loop = loop_across(use.indexing, pace.axis)
         band = None if loop is None else _own_band(use, loop, pace.axis)
-        if self._takes_edges and not (band and 8 * band.stride > pace.line):
+        may_be_edge = self._takes_edges and not isinstance(op.indexed, OpaqueOp)
+        if may_be_edge and not (band and 8 * band.stride > pace.line):
             whole = _own_band(use, UNCUT, pace.axis)
             if whole and whole.overhang <= _EDGE_LINES * pace.line:
                 return Cut(op, UNCUT, Fraction(1))

@@ -52,7 +52,8 @@ class Proof:
         self.units = _units(self.ranges)
         in_order = [cut for _, cut in cuts]
         self.outer: Uses = {b: u for b, u in uses_of(in_order).items() if b not in group.inner}
-        if refusal := check_outer(in_order, self.outer, self._are_slices_apart):
+        with_halos = {index for index, span in enumerate(self.ranges) if span.has_halo}
+        if refusal := check_outer(in_order, self.outer, self._are_slices_apart, with_halos):
             raise refusal
 
     def columns(self, buffer: Buffer) -> Columns | None:

@@ -16,6 +16,7 @@ from mlir_memopt.transforms.slice.conflicts import Conflict
 from mlir_memopt.transforms.slice.groups import Group
 from mlir_memopt.transforms.slice.halos import Proof
 from mlir_memopt.transforms.slice.ledger import Ledger
+from mlir_memopt.transforms.slice.opaque import opaque_op
 from mlir_memopt.transforms.slice.sliceable import Sliceable
 
 REACH = 400
@@ -34,6 +35,7 @@ def sliceable_ops(dependences: Dependences) -> Callable[[Op], Sliceable | None]:
     @cache
     def sliceable(op: Op) -> Sliceable | None:
         indexed = IndexedOp.of(op, dependences.memory, by_rows=True)
+        indexed = indexed or opaque_op(op, dependences.memory)
         return Sliceable(indexed, dependences, bounds) if indexed else None
 
     return sliceable

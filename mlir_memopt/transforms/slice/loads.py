@@ -5,7 +5,7 @@ from functools import cache
 from math import ceil
 
 from mlir_memopt.analysis.bounds import Bounds, IndexBounds
-from mlir_memopt.analysis.buffers import Buffer
+from mlir_memopt.analysis.buffers import Access
 from mlir_memopt.analysis.indexed import Indexing
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.model.affine import identity_map
@@ -23,12 +23,12 @@ class Load:
     use = READ
 
     def __init__(
-        self, buffer: Buffer, op: Op, layout: StridedLayout | None, core: Op, bounds: Bounds
+        self, access: Access, layout: StridedLayout | None, core: Op, bounds: Bounds
     ) -> None:
-        self.buffer = buffer
-        self.op = op
-        self.layout = layout
-        """Of the view that it loads from, if that is known."""
+        self.buffer = access.buffer
+        self.op = access.op
+        self.layout = layout if access.takes_any_layout else None
+        """Of the view that it loads from, if that is known and another would do as well."""
         self._core, self._bounds = core, bounds
         self._indices = cache(self._indices_along)
         self.band = cache(self._band)

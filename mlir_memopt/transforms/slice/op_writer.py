@@ -1,5 +1,6 @@
 """Writes one op for a range of the iterations of its cut loop."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import Buffer
@@ -7,12 +8,15 @@ from mlir_memopt.analysis.indexed import Operand
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.records import Op, Value
+from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Size, Symbol, as_int, divide, variable
 from mlir_memopt.rewriting.builder import Builder
+from mlir_memopt.rewriting.restriction import shift_indices, shorten_tile_loop
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.slice.bands import band_of
 from mlir_memopt.transforms.slice.groups import Cut
 from mlir_memopt.transforms.slice.loads import Load
+from mlir_memopt.transforms.slice.opaque import OpaqueOp
 from mlir_memopt.transforms.slice.shrunk import Shrunk
 
 
@@ -66,6 +70,9 @@ class OpWriter:
     def write(self, cut: Cut, begin: Size, count: Size) -> None:
         rewriter, original, builder = self._rewriter, cut.op.structured, self.builder
         builder.origin = original.core
+        if isinstance(cut.op.indexed, OpaqueOp) and cut.op.indexed.bounds:
+            self._write_loop(cut.op.indexed, begin, count)
+            return
         views = {}
         for operand in cut.op.operands:
             if operand.buffer in self.holdings:
@@ -76,16 +83,54 @@ class OpWriter:
         shift = builder.index(begin) if original.body.reads_indices and begin != 0 else None
         loads = [(x, self._loaded(x)) for x in cut.op.loads if x.buffer in self.holdings]
 
-        clone = rewriter.clone_structured(original, builder.before)
+        clone = self._clone(original)
         twins = dict(zip(original.op.walk(), clone.op.walk(), strict=True)) if loads else {}
         for load, view in loads:
             self._redirect(load, twins[load.op], view)
         for number, view in views.items():
             rewriter.set_structured_operand(clone, number, view)
         if shift:
-            self._shift_indices(clone.op, cut.loop, shift)
+            shift_indices(rewriter, clone.op, cut.loop, size_of(shift))
         if clone.tiles and cut.loop in clone.tiles:
-            self._shorten_tile_loop(clone, cut.loop, as_int(count))
+            shorten_tile_loop(rewriter, clone, cut.loop, as_int(count))
+
+    def _clone(self, original: StructuredOp) -> StructuredOp:
+        if original.core.kind is Kind.STRUCTURED:
+            return self._rewriter.clone_structured(original, self.builder.before)
+        clone = self._rewriter.editor.clone(original.op, before=self.builder.before)
+        return replace(original, op=clone, core=clone)
+
+    def _write_loop(self, op: OpaqueOp, begin: Size, count: Size) -> None:
+        """The loop keeps its own indices, so only its accesses to inner buffers change."""
+        assert op.bounds is not None
+        rewriter, editor, original = self._rewriter, self._rewriter.editor, op.structured.op
+        limits = [self.builder.index(bound) for bound in (begin, begin + count, 1)]
+        loop = editor.clone(original, before=self.builder.before)
+        twins = dict(zip(original.walk(), loop.walk(), strict=True))
+        for number, limit in enumerate(limits):
+            editor.set_operand(loop, number, limit)
+        iteration = loop.body.arguments[0]
+        if (op.bounds.lower, op.bounds.step) != (0, 1):
+            users = iteration.users
+            inside = rewriter.builder(loop.body.ops[0], loop)
+            index = inside.index(size_of(iteration) * op.bounds.step + op.bounds.lower)
+            for user in users:
+                for number in [n for n, value in enumerate(user.operands) if value is iteration]:
+                    editor.set_operand(user, number, index)
+        for operand in (operand for operand in op.operands if operand.buffer in self.holdings):
+            access, indices = op.sites[operand.number]
+            twin, holding = twins[access.op], self.holdings[operand.buffer]
+            inside = rewriter.builder(twin)
+            offset, sizes, strides = self._held(inside, operand, 0, size_of(iteration), 1)
+            view = rewriter.view(
+                holding.storage, StridedLayout(offset, sizes[1:], strides[1:]), twin
+            )
+            if access.structured and (structured := rewriter.program.structured_ops.of(twin)):
+                rewriter.set_structured_operand(structured, access.operand, view)
+            else:
+                editor.set_operand(twin, access.operand, view)
+            for number in indices:
+                editor.set_operand(twin, number, inside.index(0))
 
     def _outer(self, value: Value, operand: Operand, loop: int, begin: Size, count: Size) -> Value:
         offsets, sizes = operand.indexing.sliced(loop, begin, count)
@@ -95,12 +140,19 @@ class OpWriter:
         return self._subviews[key]
 
     def _inner(self, operand: Operand, loop: int, begin: Size, count: Size) -> Value:
+        layout = self._held(self.builder, operand, loop, begin, count)
+        return self._view(self.holdings[operand.buffer], layout)
+
+    def _held(
+        self, builder: Builder, operand: Operand, loop: int, begin: Size, count: Size
+    ) -> StridedLayout:
+        """Where these iterations find an operand in the storage of its inner buffer."""
         holding, indexing = self.holdings[operand.buffer], operand.indexing
         band = band_of(indexing, loop, holding.shrunk.columns.axis)
         assert band is not None
-        column = holding.place(self.builder, begin * int(band.stride) + int(band.start))
+        column = holding.place(builder, begin * int(band.stride) + int(band.start))
         _, sizes = indexing.sliced(loop, begin, count)
-        return self._view(holding, holding.layout(indexing.layout, column, sizes))
+        return holding.layout(indexing.layout, column, sizes)
 
     def _loaded(self, load: Load) -> Value:
         """The view that the load had, with all the columns that are held now."""
@@ -124,28 +176,3 @@ class OpWriter:
             twin, 1 + dimension, builder.index(holding.place(builder, column))
         )
         builder.editor.set_operand(twin, 0, view)
-
-    def _shift_indices(self, op: Op, loop: int, shift: Value) -> None:
-        """`linalg.index` counts from the start of the slice."""
-        editor = self._rewriter.editor
-        for index in [inner for inner in op.walk() if inner.name == "linalg.index"]:
-            if index.attribute("dim").value == loop and index.next:
-                shifted = self._rewriter.builder(index.next, index).arithmetic("addi", shift, shift)
-                assert shifted.op is not None
-                editor.replace_uses(index.result, shifted)
-                editor.set_operand(shifted.op, 0, index.result)
-
-    def _shorten_tile_loop(self, structured: StructuredOp, loop: int, count: int) -> None:
-        assert structured.tiles is not None
-        tile = structured.tiles[loop]
-        upper = count // tile.size * tile.step
-        if tile.loop.name == "scf.for":
-            builder, type = self._rewriter.builder(tile.loop), tile.loop.operands[1].handle.type
-            bound = builder.index(upper)
-            if bound.handle.type != type:
-                bound = builder.op("arith.index_cast", [bound], type).result
-            self._rewriter.editor.set_operand(tile.loop, 1, bound)
-        else:
-            uppers = list(tile.loop.attribute("staticUpperBound"))
-            uppers[tile.position] = upper
-            tile.loop.handle.attributes["staticUpperBound"] = self.builder.static(uppers)

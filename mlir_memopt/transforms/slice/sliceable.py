@@ -23,21 +23,27 @@ class Sliceable:
         self.outputs = indexed.outputs
         self.extents = indexed.extents
         self.work = indexed.work
-        nested = list(structured.op.walk())[1:] if structured.body.gathers else []
+        nested = list(structured.op.walk())[1:] if indexed.gathered else []
         layouts = dependences.memory.layouts
         self.loads = [
-            Load(access.buffer, op, layouts.of(access.value), structured.core, bounds)
+            Load(access, layouts.of(access.value), structured.core, bounds)
             for op in nested
             for access in dependences.accesses.get(op, ())
         ]
         self.uses: list[Use] = [*self.operands, *self.loads]
         self._visits = [_visited(operand) for operand in self.operands]
+        self._written = [_visited(output) for output in self.outputs]
         self.may_cut = cache(self._may_cut)
         self.shortest = cache(self._shortest)
 
     def reduces(self, loop: int) -> bool:
         """Whether every output stays put while the loop runs."""
-        return all(visit.strides[loop] == 0 for visit in self._visits[-len(self.outputs) :])
+        return all(visit.strides[loop] == 0 for visit in self._written)
+
+    def runs_in_order(self, loop: int) -> bool:
+        """Whether its slices, one after another, run all iterations in their original order."""
+        is_one_nest = not self.structured.tiles and self.structured.op.name != "linalg.softmax"
+        return is_one_nest and all(extent == 1 for extent in self.extents[:loop])
 
     def _may_cut(self, loop: int) -> bool:
         """A reduction keeps its order only if its outermost loop is the one that is cut.
@@ -50,7 +56,7 @@ class Sliceable:
             return False
         if not self.reduces(loop):
             return True
-        for visit in self._visits[-len(self.outputs) :]:
+        for visit in self._written:
             still = [i for i, n in enumerate(self.extents) if n != 1 and visit.strides[i] == 0]
             moving = tuple(1 if i in still else n for i, n in enumerate(self.extents))
             if not visit._replace(sizes=moving).is_injective:

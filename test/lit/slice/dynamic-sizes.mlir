@@ -95,11 +95,12 @@ func.func @halo_along_a_dynamic_size(%n: index, %w: memref<3xf32>, %out: !v {llv
   return
 }
 
+// With a stride of 0, each slice would read what the one before it wrote.
 // CHECK-LABEL: @unknown_strides
 // CHECK-NOT:     scf.for
-func.func @unknown_strides(%x: memref<101xf32>, %out: memref<101xf32, strided<[?]>> {llvm.noalias}) {
+func.func @unknown_strides(%out: memref<101xf32, strided<[?]>> {llvm.noalias}) {
   %t = memref.alloc() : memref<101xf32>
-  linalg.exp ins(%x : memref<101xf32>) outs(%t : memref<101xf32>)
+  linalg.exp ins(%out : memref<101xf32, strided<[?]>>) outs(%t : memref<101xf32>)
   linalg.tanh ins(%t : memref<101xf32>) outs(%out : memref<101xf32, strided<[?]>>)
   return
 }

@@ -221,3 +221,59 @@ func.func @output_may_overlap_the_input(%x: !padded, %w: !taps, %out: !image) {
   linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
   return
 }
+
+// An op without loops loads one line, on the tick when that line is there.
+// CHECK-LABEL: @scalar_op_loads
+// CHECK:         memref.alloc() : memref<3x16xf32>
+func.func @scalar_op_loads(%x: !image, %w: !taps, %y: memref<35x16xf32> {llvm.noalias}, %s: memref<f32> {llvm.noalias}) {
+  %c5 = arith.constant 5 : index
+  %m = memref.alloc() : !image
+  linalg.exp ins(%x : !image) outs(%m : !image)
+  linalg.conv_2d ins(%m, %w : !image, !taps) outs(%y : memref<35x16xf32>)
+  linalg.generic {indexing_maps = [affine_map<() -> ()>], iterator_types = []} outs(%s : memref<f32>) {
+  ^bb0(%o: f32):
+    %a = memref.load %m[%c5, %c5] : !image
+    linalg.yield %a : f32
+  }
+  return
+}
+
+// No operand moves through %s, so it stays whole.
+// CHECK-LABEL: @edges_and_loads
+// CHECK-COUNT-2: memref.alloc() : memref<3x16xf32>
+func.func @edges_and_loads(%x: memref<16xf32>, %w: !taps, %y: memref<10x16xf32> {llvm.noalias}) {
+  %c4 = arith.constant 4 : index
+  %s = memref.alloc() : memref<3x16xf32>
+  %m = memref.alloc() : memref<12x16xf32>
+  %r0 = memref.subview %s[0, 0] [1, 16] [1, 1] : memref<3x16xf32> to memref<16xf32, strided<[1]>>
+  %r1 = memref.subview %s[1, 0] [1, 16] [1, 1] : memref<3x16xf32> to memref<16xf32, strided<[1], offset: 16>>
+  %r2 = memref.subview %s[2, 0] [1, 16] [1, 1] : memref<3x16xf32> to memref<16xf32, strided<[1], offset: 32>>
+  linalg.exp ins(%x : memref<16xf32>) outs(%r0 : memref<16xf32, strided<[1]>>)
+  linalg.tanh ins(%x : memref<16xf32>) outs(%r1 : memref<16xf32, strided<[1], offset: 16>>)
+  linalg.abs ins(%x : memref<16xf32>) outs(%r2 : memref<16xf32, strided<[1], offset: 32>>)
+  linalg.generic {indexing_maps = [#same], iterator_types = ["parallel", "parallel"]} outs(%m : memref<12x16xf32>) {
+  ^bb0(%o: f32):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %h = arith.divui %i, %c4 : index
+    %a = memref.load %s[%h, %j] : memref<3x16xf32>
+    linalg.yield %a : f32
+  }
+  linalg.conv_2d ins(%m, %w : memref<12x16xf32>, !taps) outs(%y : memref<10x16xf32>)
+  return
+}
+
+// CHECK-LABEL: @op_without_outputs
+// CHECK:         memref.alloc() : memref<39x16xf32>
+func.func @op_without_outputs(%x: !padded, %w: !taps, %out: !image {llvm.noalias}) {
+  %t = memref.alloc() : !padded
+  linalg.exp ins(%x : !padded) outs(%t : !padded)
+  linalg.generic {indexing_maps = [#same], iterator_types = ["parallel", "parallel"]} ins(%t : !padded) {
+  ^bb0(%v: f32):
+    %is_number = arith.cmpf ord, %v, %v : f32
+    cf.assert %is_number, "NaN"
+    linalg.yield
+  }
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
+  return
+}
