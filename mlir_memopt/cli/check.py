@@ -34,10 +34,16 @@ def main() -> None:
 def _check() -> int:
     parser = make_parser()
     arguments = parser.read(passes=True)
+    if arguments.library or arguments.file.endswith(".a"):
+        from mlir_memopt.cli.check_library import check_library
+
+        return check_library(parser, arguments)
+    if arguments.expect:
+        raise MemoptError("--expect is for the outputs of a library; give one with --library")
     if not arguments.pass_flags and arguments.pass_pipeline is None:
         arguments.pass_flags = [DEFAULT_PASS]
     steps = read_pipeline(parser, arguments)
-    source = read_source(arguments.file)
+    source = read_source(arguments.file, max_shapes=dict(arguments.max_shape))
     with Sandbox() as sandbox:
         checker = _Checker(arguments, steps, sandbox)
         checker.check_file(source)

@@ -1,6 +1,8 @@
 """The command line of `memopt-check`."""
 
 from argparse import ArgumentTypeError, Namespace
+from contextlib import suppress
+from pathlib import Path
 
 from mlir_memopt.cli.arguments import ArgumentParser, number
 from mlir_memopt.cli.pipelines import add_pipeline_argument
@@ -16,7 +18,9 @@ def make_parser() -> ArgumentParser:
         epilog="Any other flag names a pass, as in memopt-opt. The default is --memopt-pipeline.",
     )
     parser.usage = "%(prog)s [options] file [passes]"
-    parser.add_argument("file", help="text or bytecode; - is stdin")
+    parser.add_argument(
+        "file", help="MLIR text or bytecode, .tflite, .onnx, .pt2 or libNAME.a; - is stdin"
+    )
     parser.add_input_arguments()
     add_pipeline_argument(parser)
     parser.add_split_argument()
@@ -36,7 +40,7 @@ def make_parser() -> ArgumentParser:
         default=[],
         type=_argument,
         metavar="POSITION=VALUE",
-        help="the shape of one memref, as in 0=4x7, or the value of one scalar, as in 2=0.5",
+        help="the shape of one memref, as in 0=4x7, the value of a scalar, or a .npy file",
     )
     inputs.add_argument(
         "--seed",
@@ -44,6 +48,26 @@ def make_parser() -> ArgumentParser:
         default=Settings.seed,
         metavar="N",
         help="default: %(default)s",
+    )
+
+    library = parser.add_argument_group("a library from memopt-compile")
+    library.add_argument(
+        "--library", type=Path, metavar="libNAME.a", help="compare this with the file, not passes"
+    )
+    library.add_argument(
+        "--expect",
+        action="append",
+        default=[],
+        type=_argument,
+        metavar="NUMBER=FILE",
+        help="a .npy file with the values of that output; may be repeated",
+    )
+    library.add_argument(
+        "--tolerance",
+        type=_tolerance,
+        default=0.0,
+        metavar="X",
+        help="how far an output may be from its --expect (default: 0)",
     )
 
     running = parser.add_argument_group("running")
@@ -85,3 +109,10 @@ def _argument(text: str) -> tuple[int, str]:
     if not position.isdecimal() or not value:
         raise ArgumentTypeError(f"'{text}' is not POSITION=VALUE, as in 0=4x7")
     return int(position), value
+
+
+def _tolerance(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise ArgumentTypeError(f"'{text}' is not a distance, such as 1e-5")

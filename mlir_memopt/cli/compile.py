@@ -27,9 +27,11 @@ def _compile() -> None:
         arguments.budget,
         arguments.function,
         dict(arguments.shape),
+        dict(arguments.max_shape),
+        tuple(arguments.donate),
         arguments.fma,
     )
-    source = read_source(arguments.file, request.shapes)
+    source = read_source(arguments.file, request.shapes, request.max_shapes)
     module = parse_module(source)
     with TemporaryDirectory(prefix="memopt-") as scratch:
         command.remove_at_exit(Path(scratch))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mlir_memopt.cli.arguments import ArgumentParser, positioned_shape
+from mlir_memopt.cli.arguments import ArgumentParser, number, positioned_shape
 from mlir_memopt.units import parse_bytes
 
 
@@ -44,6 +44,22 @@ def make_parser() -> ArgumentParser:
         type=positioned_shape,
         metavar="POSITION=SIZES",
         help="fix the shape of an input, as in 0=1x128; may be repeated",
+    )
+    reading.add_argument(
+        "--max-shape",
+        action="append",
+        default=[],
+        type=positioned_shape,
+        metavar="POSITION=SIZES",
+        help="bound the open sizes of an input, which become arguments; needs --io pointers",
+    )
+    reading.add_argument(
+        "--donate",
+        action="append",
+        default=[],
+        type=number(),
+        metavar="POSITION",
+        help="let the model overwrite this input, as with its next state; may be repeated",
     )
 
     processor = parser.add_argument_group("the processor")

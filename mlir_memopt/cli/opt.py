@@ -51,7 +51,7 @@ def _opt() -> None:
         print(NestedSteps(MODULE, steps), file=sys.stderr)
     if all(map(is_bundled, steps)):
         do_without_dialect_classes()
-    source = read_source(arguments.file)
+    source = read_source(arguments.file, max_shapes=dict(arguments.max_shape))
     with open_output(arguments.output) as output:
         _Driver(arguments, steps, output).process_file(source)
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,7 +15,7 @@ from typing import IO
 from mlir_memopt.cli import command
 from mlir_memopt.cli.limits import check_size
 from mlir_memopt.cli.messages import print_diagnostic, quote_from
-from mlir_memopt.converters import Conversion, convert, needs_conversion
+from mlir_memopt.converters import Conversion, Shapes, convert, needs_conversion
 from mlir_memopt.diagnostics import MemoptError
 
 STDIN_NAME = "<stdin>"
@@ -67,10 +67,12 @@ class Source:
                 start = end + len(marker)
 
 
-def read_source(path: str, shapes: Mapping[int, Sequence[int]] | None = None) -> Source:
-    """Open a file, or standard input for `-`. A model that is converted to MLIR gets `shapes`."""
+def read_source(
+    path: str, shapes: Shapes | None = None, max_shapes: Shapes | None = None
+) -> Source:
+    """Open a file, or standard input for `-`. The shapes are for a model that is converted."""
     if needs_conversion(path):
-        return _converted(path, shapes or {})
+        return _converted(path, shapes or {}, max_shapes or {})
     name = STDIN_NAME if path == "-" else os.fsencode(path).decode(errors="replace")
     try:
         file = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115
@@ -86,13 +88,13 @@ def read_source(path: str, shapes: Mapping[int, Sequence[int]] | None = None) ->
     return source
 
 
-def _converted(path: str, shapes: Mapping[int, Sequence[int]]) -> Source:
+def _converted(path: str, shapes: Shapes, max_shapes: Shapes) -> Source:
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory(prefix="memopt-") as scratch:
         command.remove_at_exit(Path(scratch))
         text = Path(scratch, "model.mlir")
-        conversion = convert(path, text, shapes, print_diagnostic)
+        conversion = convert(path, text, shapes, max_shapes, print_diagnostic)
         file = text.open("rb")
     name = os.fsencode(path).decode(errors="replace")
     quote_from(name, file)

@@ -1,8 +1,15 @@
 """From .tflite, .onnx and .pt2 files to MLIR, by their makers' converters in a child process.
 
-The `from_*` modules are that child's scripts. They import nothing of this package.
+All but `conversion` runs in that child, perhaps under another interpreter that lacks this package.
+So those modules import only each other, by relative names.
 """
 
-from mlir_memopt.converters.conversion import Annotation, Conversion, convert, needs_conversion
+from mlir_memopt.converters.conversion import (
+    Annotation,
+    Conversion,
+    Shapes,
+    convert,
+    needs_conversion,
+)
 
-__all__ = ["Annotation", "Conversion", "convert", "needs_conversion"]
+__all__ = ["Annotation", "Conversion", "Shapes", "convert", "needs_conversion"]

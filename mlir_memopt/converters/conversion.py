@@ -1,10 +1,7 @@
-"""Runs a converter, and puts its failure into words.
-
-A script gets a JSON request as its argument. It writes the MLIR to `output`, and an answer to
-`answer`: notes and annotations, or the package that it misses, or an error.
-"""
+"""Runs a converter, and puts its failure into words."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,9 +14,12 @@ TORCH_PYTHON = "MEMOPT_TORCH_PYTHON"
 """May name the interpreter of another environment, which has torch and torch-mlir."""
 _LINES_QUOTED = 6
 
+Shapes = Mapping[int, Sequence[int]]
+"""By the position of an input."""
+
 
 class _Format(NamedTuple):
-    script: str
+    module: str
     extra: str
     converter: str
     cure: str
@@ -28,19 +28,19 @@ class _Format(NamedTuple):
 
 _FORMATS = {
     ".tflite": _Format(
-        "from_tflite.py",
+        "from_tflite",
         "tflite",
         "tosa-converter-for-tflite",
         "convert the model again with TFLite's built-in ops only, or cut it off before that op",
     ),
     ".onnx": _Format(
-        "from_torch.py",
+        "from_onnx",
         "torch",
         "torch-mlir",
         "export the model again without that op, or as a .pt2 file; a fixed --shape often helps",
     ),
     ".pt2": _Format(
-        "from_torch.py",
+        "from_pt2",
         "torch",
         "torch-mlir",
         "write that op in terms of others, or decompose it, and export the model again",
@@ -69,9 +69,9 @@ def needs_conversion(path: str) -> bool:
 
 
 def convert(
-    path: str, output: Path, shapes: Mapping[int, Sequence[int]], emit: Callable[[Diagnostic], None]
+    path: str, output: Path, shapes: Shapes, max_shapes: Shapes, emit: Callable[[Diagnostic], None]
 ) -> Conversion:
-    """Write the model as MLIR text. `shapes` fixes those of its inputs, by position."""
+    """Write the model as MLIR text. `shapes` fixes those of inputs; `max_shapes` bounds them."""
     import json  # These are slow to import, and a command that reads MLIR does without.
     import subprocess
     from tempfile import TemporaryDirectory
@@ -84,10 +84,11 @@ def convert(
     python = (format.extra == "torch" and os.environ.get(TORCH_PYTHON)) or sys.executable
     with TemporaryDirectory(dir=output.parent) as scratch:
         reply = Path(scratch, "answer.json")
-        request = {"model": path, "output": str(output), "answer": str(reply), "shapes": shapes}
+        request = {"model": path, "output": str(output), "answer": str(reply)}
+        text = json.dumps({**request, "shapes": dict(shapes), "max_shapes": dict(max_shapes)})
         try:
             child = subprocess.run(
-                [python, "-P", Path(__file__).with_name(format.script), json.dumps(request)],
+                [python, "-P", Path(__file__).with_name("child.py"), format.module, text],
                 env={**os.environ, "TMPDIR": scratch},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -106,10 +107,20 @@ def convert(
         raise MemoptError(f"cannot convert '{path}': {refusal}")
     if child.returncode or "inputs" not in answer:
         said = "\n".join(line[:300] for line in child.stderr.splitlines()[-_LINES_QUOTED:])
-        reason = answer.get("failure") or said or f"it ended with status {child.returncode}"
+        reason = _gist(answer["failure"]) if "failure" in answer else said
+        reason = reason or f"it ended with status {child.returncode}"
         message = f"{format.converter} cannot convert '{path}': {reason}"
         raise MemoptError(message, None, (Diagnostic("note", format.cure),))
     for note in answer["notes"]:
         emit(Diagnostic("note", note))
     inputs, outputs = (tuple(Annotation(**t) for t in answer[key]) for key in ("inputs", "outputs"))
     return Conversion(inputs, outputs)
+
+
+def _gist(failure: str) -> str:
+    """The first complaint, without the IR that follows it."""
+    if lacking := re.search(r'torch\.operator"?[^\n]*?"((?:onnx|torch)\.[\w.]+)"', failure):
+        return f"it lacks the op {lacking[1]}, or this form of it"
+    lines = failure.splitlines()
+    errors = [line.partition("error: ")[2] for line in lines if "error: " in line]
+    return (errors or lines)[0][:500]

@@ -21,6 +21,8 @@ def compile_model(
     io: Literal["arena", "pointers"] = "arena",
     function: str | None = None,
     shapes: Mapping[int, Sequence[int]] | None = None,
+    max_shapes: Mapping[int, Sequence[int]] | None = None,
+    donate: Sequence[int] = (),
     cpu: str | None = None,
     hard_float: bool = False,
     fma: bool = False,
@@ -28,8 +30,9 @@ def compile_model(
     """Write `NAME.h` and `libNAME.a` into the directory `output`, as `memopt-compile` does.
 
     `model` is the path of an MLIR, .tflite, .onnx or .pt2 file, or a module, which is left as it
-    is. `target` is "host", "cortex-m4" or an LLVM triple. `budget` limits the arena. `shapes` fixes
-    the shapes of inputs, by position. With `fma`, float results may differ in their last bits.
+    is. `target` is "host", "cortex-m4" or an LLVM triple. `budget` limits the arena. By position,
+    `shapes` fixes the shapes of inputs, `max_shapes` bounds them, and `donate` names those that may
+    be overwritten. With `fma`, float results may differ in their last bits.
     Raises `MemoptError`, and then leaves earlier files whole.
     """
     # Importing the package must not import `mlir`, which some other bindings cannot live with.
@@ -37,5 +40,7 @@ def compile_model(
 
     limit = None if budget is None else parse_bytes(str(budget))
     processor = find_processor(target, cpu, hard_float)
-    request = Request(name, processor, io, limit, function, shapes or {}, fma)
+    request = Request(
+        name, processor, io, limit, function, shapes or {}, max_shapes or {}, donate, fma
+    )
     return build_and_install(model, request, Path(output))

@@ -1,7 +1,7 @@
 """Gives the inputs and outputs of the entry function their places, just before it is packed.
 
-Each result becomes an argument. Where inputs and outputs are to live in the arena, each argument
-then gets a buffer that stands in for it:
+Each result becomes an argument, which has room for it at its bounds. Where inputs and outputs are
+to live in the arena, each argument then gets a buffer that stands in for it:
 
     %input = memref.alloc()
     "memopt.caller_writes"(%input)
@@ -25,6 +25,7 @@ from mlir_memopt.deploy.ports import C_TYPES, Interface, Tensor
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.declarations import declare_op
 from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.max_shapes import MAX_SHAPE, max_shape
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import WRITE, Kind
 from mlir_memopt.model.sizes import as_int
@@ -74,6 +75,9 @@ class _Boundary:
         interface.outputs += updated
         for number, output in enumerate(interface.outputs):
             output.role = f"output_{number}"
+        for tensor in interface.inputs + interface.outputs:
+            for dimension, size in tensor.sizes.items():
+                size.role = f"{tensor.role}_size_{dimension}"
         if interface.in_arena:
             self._move_into_arena()
         kept = {output.argument for output in interface.outputs}
@@ -84,7 +88,8 @@ class _Boundary:
         memory, inputs, outputs = self.rewriter.memory, self.interface.inputs, []
         for argument in list(self.function.arguments):
             position, buffer = argument.index, memory.root(argument)
-            tensor = self._describe(argument, f"input_{len(inputs)}", position)
+            tensor = self._describe([argument], position)
+            tensor.role = f"input_{len(inputs)}"
             if argument.memref and not argument.type.has_identity_layout:
                 raise self._error(f"input {position} has the layout of {argument.handle.type}")
             if self.function.argument_has(position, "bufferize.result"):
@@ -96,7 +101,7 @@ class _Boundary:
             is_changed = buffer is not None and _is_written(buffer)
             tensor.is_written = is_changed or position in donated
             if is_changed and not self.function.argument_has(position, DONATE):
-                outputs.append(self._describe(argument, "", position))
+                outputs.append(self._describe([argument], position))
                 outputs[-1].state = tensor
         return outputs
 
@@ -110,20 +115,41 @@ class _Boundary:
         inputs = {each.argument: each for each in self.interface.inputs}
         pairs = replaced_arguments(self.function.op.handle)
         for number, result in enumerate(self.returns[0].operands if self.returns else ()):
-            output = self._describe(result, "", len(arguments))
+            output = self._describe([op.operands[number] for op in self.returns], len(arguments))
             output.is_written = True
-            if number in pairs and pairs[number] in donated and result.memref:
+            if number in pairs and pairs[number] in donated and self._fits(number, pairs[number]):
                 output.state, output.argument = inputs[pairs[number]], pairs[number]
             elif number in pairs and result is arguments[pairs[number]] and not self.returns[1:]:
                 output.argument = pairs[number]
             else:
                 self._add_argument(output)
+                self._report_sizes(output, number)
             outputs.append(output)
         targets = {number: arguments[output.argument] for number, output in enumerate(outputs)}
         for at, op in enumerate(self.returns):
             deliver(rewriter, op, targets, is_only_end=len(self.returns) == 1)
             self.returns[at] = rewriter.builder(op).op("func.return", [])
             rewriter.editor.erase(op)
+
+    def _fits(self, number: int, position: int) -> bool:
+        """Whether a result has the sizes of an argument. A cache that grows has not."""
+        shape, argument = self.rewriter.memory.scalars.shape, self.function.arguments[position]
+        return argument.memref is not None and all(
+            shape(op.operands[number]) == shape(argument) for op in self.returns
+        )
+
+    def _report_sizes(self, output: Tensor, number: int) -> None:
+        for dimension, size in output.sizes.items():
+            size.argument, size.by_value, size.is_written = (
+                len(self.function.arguments),
+                False,
+                True,
+            )
+            holder = self._add_argument(size)
+            for op in self.returns:
+                builder = self.rewriter.builder(op)
+                shape = self.rewriter.memory.scalars.shape(op.operands[number])
+                builder.op("memref.store", [builder.index(shape[dimension]), holder])
 
     def _move_into_arena(self) -> None:
         rewriter, interface = self.rewriter, self.interface
@@ -169,16 +195,23 @@ class _Boundary:
             self.rewriter.editor.erase(marker)
         self.rewriter.finish_as_placed()
 
-    def _describe(self, value: Value, role: str, position: int) -> Tensor:
-        type = value.handle.type
-        types, scalars = self.rewriter.program.snapshot.types, self.rewriter.memory.scalars
+    def _describe(self, choices: Sequence[Value], position: int) -> Tensor:
+        """`choices` has an argument, or a result as each return gives it."""
+        value, memory = choices[0], self.rewriter.memory
+        type, types = value.handle.type, self.rewriter.program.snapshot.types
         element = value.type.element if value.memref else types.element(type)
         if element.text not in C_TYPES or (value.memref and value.type.shape is None):
             raise self._error(f"C has no type for an input or output of type {type}")
-        shape = scalars.shape(value) if value.memref else ()
-        if not all(isinstance(size, int) for size in shape):
-            raise self._error(f"the result of type {type} has a size with no bound")
-        return Tensor(role, element.text, element.bytes or 0, tuple(map(as_int, shape)), position)
+        tensor = Tensor("", element.text, element.bytes or 0, (), position)
+        shapes = [memory.scalars.shape(each) for each in choices if each.memref]
+        for dimension, sizes in enumerate(zip(*shapes, strict=True)):
+            bounds = [memory.ranges.highest(size) for size in sizes]
+            if None in bounds:
+                raise self._error(f"the result of type {type} has a size with no bound")
+            tensor.shape += (max(0, *(as_int(bound or 0) for bound in bounds)),)
+            if set(sizes) != {tensor.shape[-1]}:
+                tensor.sizes[dimension] = Tensor("", "index", 0, (), -1, by_value=True)
+        return tensor
 
     def _add_argument(self, tensor: Tensor) -> Value:
         type = ir.MemRefType.get(list(tensor.shape), ir.Type.parse(tensor.element))
@@ -194,12 +227,15 @@ class _Boundary:
         """Only the arguments in `scratch` stay donated: the caller reads the others afterwards."""
         attributes = self.function.op.handle.attributes
         types = [argument.handle.type for argument in self.function.arguments]
-        attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
         marks = []
         for argument in self.function.arguments:
             names = ["llvm.noalias"] if argument.memref else []
             names += [DONATE] if argument.index in scratch else []
-            marks.append(ir.DictAttr.get(dict.fromkeys(names, ir.UnitAttr.get())))
+            kept: dict[str, Handle] = dict.fromkeys(names, ir.UnitAttr.get())
+            if bound := max_shape(self.function.op.handle, argument.index):
+                kept[MAX_SHAPE] = ir.DenseI64ArrayAttr.get(bound)
+            marks.append(ir.DictAttr.get(kept))
+        attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
         attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
         if "res_attrs" in attributes:
             del attributes["res_attrs"]

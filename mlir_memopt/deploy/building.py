@@ -12,15 +12,17 @@ from typing import Literal
 from mlir import ir
 
 from mlir_memopt.bindings import Handle
-from mlir_memopt.converters import Conversion, convert, needs_conversion
+from mlir_memopt.converters import Conversion, Shapes, convert, needs_conversion
 from mlir_memopt.deploy import entry
 from mlir_memopt.deploy.boundary import OptimizeForC
+from mlir_memopt.deploy.c_function import PLANNED
 from mlir_memopt.deploy.header import write_header
 from mlir_memopt.deploy.library import Library
-from mlir_memopt.deploy.lowering import PLANNED, lower_for_c
+from mlir_memopt.deploy.lowering import lower_for_c
 from mlir_memopt.deploy.objects import build_archive
 from mlir_memopt.deploy.ports import Interface
 from mlir_memopt.deploy.processors import Processor
+from mlir_memopt.deploy.shapes import settle_shapes
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.execution.preparation import find_function, keep_only_callees_of
 from mlir_memopt.execution.upstream import ops_by_name
@@ -40,7 +42,9 @@ class Request:
     io: Literal["arena", "pointers"] = "arena"
     budget: int | None = None
     function: str | None = None
-    shapes: entry.Shapes = field(default_factory=dict)
+    shapes: Shapes = field(default_factory=dict)
+    max_shapes: Shapes = field(default_factory=dict)
+    donate: Sequence[int] = ()
     fma: bool = False
 
     def __post_init__(self) -> None:
@@ -62,7 +66,9 @@ def build_and_install(
                     file=file, binary=True, print_generic_op_form=True, enable_debug_info=True
                 )
         elif needs_conversion(os.fspath(model)):
-            conversion = convert(os.fspath(model), path, request.shapes, diagnostics.append)
+            conversion = convert(
+                os.fspath(model), path, request.shapes, request.max_shapes, diagnostics.append
+            )
         else:
             path = Path(model)
         module = _parse(path, diagnostics.append)
@@ -87,6 +93,7 @@ def build(
     header, archive = scratch / f"{name}.h", scratch / f"lib{name}.a"
     with module.context, module.operation.location:
         interface = _plan(module, request, emit)
+        entry.check_dependencies(module, emit)
         checks = lower_for_c(module, symbol, interface, processor, scratch / "weights.bin")
         flash, data, stack = build_archive(module, symbol, processor, request.fma, archive)
     for tensors, annotations in (
@@ -95,7 +102,7 @@ def build(
     ):
         for tensor, annotation in zip(tensors, annotations, strict=False):
             tensor.annotation = annotation
-    header.write_text(write_header(name, interface, stack, checks), encoding="ascii")
+    header.write_text(write_header(name, interface, stack, data, checks), encoding="ascii")
     return Library(header, archive, interface.arena_bytes, stack, data, flash)
 
 
@@ -103,9 +110,11 @@ def _plan(module: Handle, request: Request, emit: Emit) -> Interface:
     function = entry.choose_entry(module, request.function)
     keep_only_callees_of(module, function)
     set_index_bitwidth(module, request.processor.pointer_bits)
-    entry.fix_shapes(module, function, request.shapes, emit)
     interface = Interface(in_arena=request.io == "arena")
-    donated = entry.mark_arguments(find_function(module, function), interface.in_arena)
+    settle_shapes(module, function, request.shapes, request.max_shapes, interface.in_arena, emit)
+    donated = entry.mark_arguments(
+        find_function(module, function), request.donate, interface.in_arena
+    )
 
     warnings: list[Diagnostic] = []
     optimize = OptimizeForC(

@@ -1,28 +1,26 @@
 """From a planned module to the LLVM dialect, with one visible symbol that C can call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from mlir import ir
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.deploy import checks
-from mlir_memopt.deploy.pointers import memref_at
+from mlir_memopt.deploy.c_function import PLANNED, add_c_function
 from mlir_memopt.deploy.ports import Interface
 from mlir_memopt.deploy.processors import Processor
 from mlir_memopt.deploy.tiling.outlining import outline_nests
 from mlir_memopt.deploy.weights import move_weights_out, stated_alignment
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.execution.lowering import lower_to_loops, refuse_unlowered
-from mlir_memopt.execution.preparation import find_function, has_identity_layout
+from mlir_memopt.execution.preparation import has_identity_layout
 from mlir_memopt.execution.upstream import OpsByName, ops_by_name, run_passes, symbol_name
 from mlir_memopt.model.locations import read_location
 
-PLANNED = "memopt.planned"
-"""What the entry function is called in the library, where its own name could clash with C's."""
-
 _WEIGHT_ALIGNMENT = 16
 _TO_LLVM = (
+    "convert-math-to-funcs{min-width-of-fpowi-exponent=64}",  # Powers that LLVM has no code for.
     "convert-scf-to-cf",
     "convert-complex-to-standard",
     "convert-math-to-llvm",
@@ -38,13 +36,14 @@ def lower_for_c(
 ) -> list[str]:
     """Returns the messages of the checks that can fail. `symbol` is the function for C."""
     layouts = outline_nests(module, processor)
+    run_passes(module, "cse", "symbol-dce")  # The nests have taken uniform constants in.
     ops = ops_by_name(module)
     _replace_strided_copies(ops)
     least = max(processor.vector_bytes, _WEIGHT_ALIGNMENT)
     alignment = max([least, *map(stated_alignment, ops["memref.global"])])
     offsets = move_weights_out(ops, weights, least, layouts)
     messages = checks.pass_status(module, PLANNED)
-    _add_entry_point(module, symbol, interface, processor)
+    add_c_function(module, symbol, interface, processor)
     lower_to_loops(module, threads=False)
     run_passes(module, *_TO_LLVM)
     refuse_unlowered(module)
@@ -96,55 +95,4 @@ def _including(
         f'memopt.weights: .incbin "{weights.name}"',
         *(f".set {prefix}{name}, memopt.weights + {at}" for name, at in offsets.items()),
         ".popsection",
-    ]
-
-
-def _add_entry_point(
-    module: Handle, symbol: str, interface: Interface, processor: Processor
-) -> None:
-    planned = find_function(module, PLANNED)
-    *types, arena, status = map(str, planned.attributes["function_type"].value.inputs)
-    given = {tensor.argument: tensor for tensor in interface.parameters}
-    parameters = [
-        f"%{tensor.role}: {tensor.element if tensor.by_value else '!llvm.ptr'}"
-        for tensor in interface.parameters
-    ]
-    lines, operands = [], []
-    for position, type in enumerate([*types, arena]):
-        operands.append(f"%argument{position}")
-        if position == len(types):
-            lines += _dense_memref(operands[-1], "%arena", "i8", [interface.arena_bytes], processor)
-        elif (tensor := given.get(position)) is None:  # The function finds it in the arena.
-            lines.append(f"{operands[-1]} = ub.poison : {type}")
-        elif tensor.by_value:
-            operands[-1] = f"%{tensor.role}"
-        else:
-            pointer = f"%{tensor.role}"
-            lines += _dense_memref(operands[-1], pointer, tensor.element, tensor.shape, processor)
-    body = "\n".join(lines)
-    text = f"""
-      func.func private @{PLANNED}({", ".join([*types, arena, status])})
-      func.func @{symbol}({", ".join([*parameters, "%arena: !llvm.ptr"])}) -> i32 {{
-        {body}
-        %success = arith.constant 0 : i32
-        %status = memref.alloca() : {status}
-        memref.store %success, %status[] : {status}
-        func.call @{PLANNED}({", ".join(operands)}, %status)
-          : ({", ".join([*types, arena, status])}) -> ()
-        %code = memref.load %status[] : {status}
-        return %code : i32
-      }}"""
-    source = ir.Module.parse(text)
-    module.body.append(find_function(source, symbol))
-
-
-def _dense_memref(
-    name: str, pointer: str, element: str, shape: Sequence[int], processor: Processor
-) -> list[str]:
-    type = ir.MemRefType.get(list(shape), ir.Type.parse(element))
-    strides = type.get_strides_and_offset()[0]
-    return [
-        *memref_at(f"{name}.base", pointer, element, processor),
-        f"{name} = memref.reinterpret_cast {name}.base to offset: [0], sizes: {list(shape)},"
-        f" strides: {strides} : memref<{element}> to {type}",
     ]

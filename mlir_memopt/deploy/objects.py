@@ -10,6 +10,8 @@ from mlir_memopt.execution.upstream import OpsByName, ops_by_name, symbol_name
 from mlir_memopt.toolchain import run_tool
 
 _FRAME = re.compile(r"(\d+) stack bytes in function '(.*)'")
+_INEXACT = re.compile(r"llvm\.(pow|exp\d*|log\d*|a?(sin|cos|tan)h?|atan2|sincos)\.")
+_DISGUISE = "@memopt.disguised."
 _OPTIMIZATIONS = (
     "-passes=default<O2>",
     "-disable-loop-unrolling",  # The tiles are unrolled already, as far as the registers allow.
@@ -29,18 +31,17 @@ def build_archive(
     """The directory of `archive` holds the weights, and takes the intermediate files."""
     directory, member = archive.parent, f"{symbol}.o"
     module.operation.write_bytecode(str(directory / "model.mlirbc"))
-    steps = (
-        ("mlir-translate", "--mlir-to-llvmir", "model.mlirbc", "-o", "model.ll"),
-        ("opt", *processor.flags, *_OPTIMIZATIONS, "model.ll", "-o", "model.bc"),
-    )
-    for step in steps:
-        run_tool(*step, directory=directory)
+    code = run_tool(
+        "mlir-translate", "--mlir-to-llvmir", "model.mlirbc", directory=directory
+    ).stdout
+    code = run_tool("opt", *processor.flags, *_OPTIMIZATIONS, "-S", input=_disguised(code)).stdout
     remarks = run_tool(
         "llc",
         *processor.flags,
         f"-fp-contract={'fast' if fma else 'off'}",
         "-pass-remarks-analysis=prologepilog",
-        *("-filetype=obj", "model.bc", "-o", member),
+        *("-filetype=obj", "-o", member),
+        input=code.replace(_DISGUISE, "@"),
         directory=directory,
     ).stderr
     run_tool("llvm-ar", "rcsD", archive.name, member, directory=directory)
@@ -52,6 +53,13 @@ def build_archive(
         name: int(size) + processor.pointer_bits // 8 for size, name in _FRAME.findall(remarks)
     }
     return Footprint(text + data, data + bss, _deepest_stack(ops_by_name(module), frames, symbol))
+
+
+def _disguised(code: str) -> str:
+    """Hide libm from `opt`, whose `x * x` for `powf(x, 2)` or own `tanhf(0.3)` has other bits."""
+    declared = re.findall(r"^declare [^@]*@([\w.]+)\(", code, re.MULTILINE)
+    hidden = {name for name in declared if not name.startswith("llvm.") or _INEXACT.match(name)}
+    return re.sub(r"@([\w.]+)(?=\()", lambda m: _DISGUISE + m[1] if m[1] in hidden else m[0], code)
 
 
 def _deepest_stack(ops: OpsByName, frames: dict[str, int], entry: str) -> int:

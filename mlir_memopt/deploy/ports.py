@@ -27,6 +27,7 @@ class Tensor:
     element: str
     element_bytes: int
     shape: tuple[int, ...]
+    """With the bound of each size that varies."""
     argument: int
     """Its position among the arguments of the planned function."""
     is_written: bool = False
@@ -35,6 +36,8 @@ class Tensor:
     """For an output, the input whose memory it takes over."""
     offset: int = 0
     """In the arena, if it lives there."""
+    sizes: "dict[int, Tensor]" = field(default_factory=dict)
+    """By dimension, the scalar that gives an input's size or takes an output's, if that varies."""
     annotation: Annotation = field(default_factory=Annotation)
 
     @property
@@ -57,4 +60,5 @@ class Interface:
         """Those that come before the arena."""
         if self.in_arena:
             return []
-        return self.inputs + [output for output in self.outputs if output.state is None]
+        tensors = self.inputs + [output for output in self.outputs if output.state is None]
+        return [each for tensor in tensors for each in (tensor, *tensor.sizes.values())]

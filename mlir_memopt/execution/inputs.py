@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mlir_memopt.bindings import DYNAMIC
 from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.execution.arrays import can_hold, is_array_file, load_array
 from mlir_memopt.execution.elements import ElementFormat
 from mlir_memopt.execution.heap import CACHE_LINE, Allocation
 from mlir_memopt.execution.runs import Settings
@@ -56,10 +57,15 @@ def make_argument(port: Port, position: int, settings: Settings, positive: bool)
     generator = np.random.default_rng([settings.seed, position])
     element, given = port.element, settings.arguments.get(position)
     poison = None if settings.dry else settings.poison
+    array = None
+    if given is not None and is_array_file(given):
+        array = _given_array(port, given)
+        given = "x".join(map(str, array.shape)) or None
 
     if port.layout is None:
+        numbers = _scalar(port, given, settings.size, generator) if array is None else array
         block = Allocation(element.size, poison, max(element.alignment, CACHE_LINE))
-        block.data[:] = element.encode(_scalar(port, given, settings.size, generator)).reshape(-1)
+        block.data[:] = element.encode(numbers.reshape(-1)).reshape(-1)
         return Argument(port, block, None)
 
     layout = _resolve(port.layout, _shape(port, port.layout.shape, given, settings.size))
@@ -73,7 +79,23 @@ def make_argument(port: Port, position: int, settings: Settings, positive: bool)
         raise MemoptError(message, port.location) from None
     if not settings.dry:
         block.data[:] = element.encode(_contents(element, layout, positive, generator)).reshape(-1)
+    if array is not None and array.size:
+        steps = [*(stride * element.size for stride in layout.strides), 1]
+        start = block.data[layout.offset * element.size :]
+        rows = np.lib.stride_tricks.as_strided(start, (*layout.shape, element.size), steps)
+        rows[...] = element.encode(array.reshape(-1)).reshape(rows.shape)
     return Argument(port, block, layout)
+
+
+def _given_array(port: Port, path: str) -> NDArray[np.generic]:
+    array, declared = load_array(path), port.layout.shape if port.layout else ()
+    fits = len(declared) == array.ndim and all(
+        extent in (DYNAMIC, actual) for extent, actual in zip(declared, array.shape, strict=True)
+    )
+    if not fits or not can_hold(port.element, array):
+        held = f"'{path}' holds {array.dtype} in the shape {list(array.shape)}"
+        raise MemoptError(f"{held}, which {port.name} of type {port.type} cannot", port.location)
+    return array
 
 
 def _scalar(

@@ -12,7 +12,7 @@ class Settings:
     size: int = 13
     """Every dynamic size and integer argument that `arguments` does not give."""
     arguments: Mapping[int, str] = field(default_factory=dict)
-    """By position: the shape of a memref, such as `4x7`, or the value of a scalar."""
+    """By position: the shape of a memref, such as `4x7`, the value of a scalar, or a .npy file."""
     opt_level: int = 0
     threads: bool = False
     """Spread the iterations of parallel loops over threads. Async regions always get their own."""

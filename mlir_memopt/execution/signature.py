@@ -34,7 +34,7 @@ class Port:
 
     name: str
     type: str
-    location: Location
+    location: Location | None
     element: ElementFormat
     layout: Layout | None
     donated: bool = False

@@ -126,7 +126,8 @@ class NestWriter:
             return size % step if isinstance(size, int) else 0
         code = self._straight()
         left, right = code.number(size), code.number(step)
-        return self._named(ir.Operation.create("arith.remui", [left.type], [left, right]).result)
+        # Signed, so that a size such as `n - 2` that has come out negative runs no iteration.
+        return self._named(ir.Operation.create("arith.remsi", [left.type], [left, right]).result)
 
     def _write_tile(self, nest: LoopNest, tiling: Tiling) -> None:
         """The outputs stay in registers through all the reduction loops."""

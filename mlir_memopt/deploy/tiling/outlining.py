@@ -78,6 +78,8 @@ class _Outliner:
         def weight_behind(cursor: Cursor) -> Weight | None:
             if cursor.buffer not in constants or not isinstance(cursor.buffer.bytes, int):
                 return None
+            if cursor.element_bytes != cursor.buffer.type.element.bytes:  # It is a view of bytes.
+                return None
             name = constants[cursor.buffer]
             return Weight(name, cursor.buffer.bytes, accesses[name])
 

@@ -176,6 +176,8 @@ class _BodyReader:
         named = (op.attributes[position] for position in range(len(op.attributes)))
         attributes = tuple((each.name, each.attr) for each in named)
         inputs = tuple(map(self._value, op.operands))
+        if op.name == "math.fpowi" and list(self._steps)[inputs[1]].name != "arith.constant":
+            raise inapplicable("its exponent varies")
         return self._steps.add(BodyStep(op.name, op.result.type, inputs, attributes))
 
     def _gather(self, load: Handle) -> int:

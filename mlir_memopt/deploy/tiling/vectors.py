@@ -45,7 +45,9 @@ class Straight:
         values: list[Handle] = []
         for step in nest.steps:
             cursor, inputs = step.cursor, [values[each] for each in step.inputs]
-            if cursor is None:
+            if step.name == "math.fpowi":  # LLVM takes one exponent for all lanes.
+                value = self._op("llvm.intr.powi", inputs[0].type, *inputs)
+            elif cursor is None:
                 count = max(map(_lanes_of, inputs), default=1)
                 operands = [self.spread(value, count) for value in inputs]
                 value = self._op(

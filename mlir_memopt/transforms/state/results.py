@@ -13,6 +13,7 @@ from collections.abc import Mapping
 
 from mlir_memopt.analysis.buffers import DONATE, NO_ALIAS, RESULT, Buffer
 from mlir_memopt.analysis.donation import state_pairs
+from mlir_memopt.analysis.layouts import dense
 from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Op, Value
@@ -42,8 +43,8 @@ def make_results_arguments(rewriter: Rewriter, remarks: Remarks) -> None:
     for number, result in enumerate(ends[0].operands):
         shape = result.memref.shape if result.memref else None
         if number not in state and shape is not None and None not in shape:
-            dense = rewriter.builder(ends[0]).memref_type(result.type, shape)
-            targets[number] = add_parameter(editor, dense, {RESULT: editor.ir.UnitAttr.get()})
+            type = rewriter.builder(ends[0]).memref_type(result.type, shape)
+            targets[number] = add_parameter(editor, type, {RESULT: editor.ir.UnitAttr.get()})
     for end in ends:
         deliver(rewriter, end, targets, is_only_end=len(ends) == 1)
     drop_results(editor, targets)
@@ -69,9 +70,11 @@ def deliver(rewriter: Rewriter, end: Op, targets: Mapping[int, Value], is_only_e
             if is_only_end and root not in shared and _can_live_in(rewriter, root, target):
                 shared[root] = target
                 continue
+        if result.memref and not _has_same_sizes(memory, result, target):  # It has spare room.
+            target = rewriter.view(target, dense(memory.scalars.shape(result)), end)
         # With `return %b, %a` for the state (%a, %b), one copy would spoil the other.
         if any(each.value in targets.values() for each in memory.roots.get(result, ())):
-            spare = builder.alloc(target.type, memory.scalars.shape(target), 0)
+            spare = builder.alloc(target.type, memory.scalars.shape(result), 0)
             builder.copy(result, spare)
             result = spare
         copies.append((result, target))
