@@ -24,8 +24,9 @@ def place_accumulators(nest: Nest, memory: Memory) -> None:
             _move(nest, accumulator, None)
         elif accumulator not in results and (host := _host(nest, memory, accumulator)):
             _move(nest, accumulator, host)
-    for each in nest.statements:
-        each.stores = {p: new for p, new in each.stores.items() if not each.is_contents(new, p)}
+            for each in nest.statements:
+                if host in each.stores and each.is_contents(each.stores[host], host):
+                    del each.stores[host]
     nest.statements = [each for each in nest.statements if each.stores or each.assertions]
 
 
@@ -48,12 +49,14 @@ def _host(nest: Nest, memory: Memory, accumulator: Temporary) -> Place | None:
             busy += [load.place for load in each.loads()]
             busy += each.stores if each is not last else ()
     roots = {memory.root(place.buffer) for place in busy if isinstance(place.buffer, Value)}
+    stored = [memory.root(place.buffer) for place in last.stores if isinstance(place.buffer, Value)]
     for place in last.stores:
         buffer = place.buffer
         if (
             isinstance(buffer, Value)
             and buffer.type.element.handle == accumulator.element
             and memory.root(buffer) not in roots
+            and stored.count(memory.root(buffer)) == 1
             and tells_apart(nest, place, place, loops)
         ):
             return place

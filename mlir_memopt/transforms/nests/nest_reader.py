@@ -14,6 +14,7 @@ iteration of the outer ones. A store under a condition becomes a select between 
 and the old. Whether the statements may run one after another is left to `distribution`.
 """
 
+import re
 from typing import TypeGuard
 
 from mlir_memopt.analysis.buffers import Origin
@@ -43,8 +44,9 @@ _MAX_STORES = 48
 """Each is compared with each other."""
 _MANY_ACCESSES = 256
 """A buffer that is used more often is not searched for other names."""
-_MAY_TRAP = ("divs", "divu", "rems", "remu", "extract", "load", "assert")
+_MAY_TRAP = ("divs", "divu", "rems", "remu", "ipowi", "delinearize", "extract", "load", "assert")
 """Parts of the names of ops that must not run where their guard is false."""
+_DIVIDES_BY_A_VALUE = re.compile(r"(div|mod) [^\d]")
 
 _Guard = tuple[Expression, bool]
 """A condition, and the value that it has where an op runs."""
@@ -58,6 +60,11 @@ def read_nest(memory: Memory, maps: AffineMaps, op: Op) -> Nest:
 def is_scalar_op(op: Op) -> bool:
     is_pure = op.kind is Kind.PURE or op.name == "arith.select"
     return is_pure and not op.regions and not any(v.memref for v in (*op.operands, *op.results))
+
+
+def _may_trap(op: Op) -> bool:
+    divides = op.has("map") and _DIVIDES_BY_A_VALUE.search(str(op.attribute("map")))
+    return bool(divides) or any(part in op.name for part in _MAY_TRAP)
 
 
 class _Reader:
@@ -114,7 +121,7 @@ class _Reader:
             raise inapplicable(f"it holds '{name}'", op)
 
     def _compute(self, op: Op) -> Compute:
-        if self._guards and any(part in op.name for part in _MAY_TRAP):
+        if self._guards and _may_trap(op):
             raise Refusal(f"'{op.name}' may only run where its guard holds", op)
         operands = [self._expression(value) for value in op.operands]
         return Compute(op, operands, self._statement.segment)
@@ -142,7 +149,9 @@ class _Reader:
 
     def _store(self, place: Place, value: Expression) -> None:
         stores = self._statement.stores
-        if place in stores or not self._statement.is_contents(value, place):
+        # Storing what was loaded is no idle store: another may have changed the element meanwhile.
+        is_idle = isinstance(place.buffer, Temporary) and self._statement.is_contents(value, place)
+        if place in stores or not is_idle:
             if self._guards:
                 value = _where(self._guards, value, self._contents(place))
             stores.pop(place, None)  # Stores to arguments that overlap must keep their order.

@@ -1,0 +1,327 @@
+"""Loop nests that only look like structured ops.
+
+Each works between a nest that makes `%a` and `%b`, and one that folds the rows of both. So if it is
+raised, it is also sliced, run in place and written anew, and a wrong proof gives other bits.
+"""
+
+import re
+
+import pytest
+from harness import assert_same
+from mlir import ir
+
+from mlir_memopt.pipeline import run_pipeline
+
+PASSES = "memopt-pipeline{min-slice-bytes=1}"
+T = "memref<12x16xf32>"
+PROGRAM = """
+func.func @main(%x: {T}, %y: {T}, %n: index) -> memref<12xf32> {{
+  %half = arith.constant 0.5 : f32
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c16 = arith.constant 16 : index
+  %s = memref.alloca() : memref<f32>
+  %a = memref.alloc() : {T}
+  %b = memref.alloc() : {T}
+  %out = memref.alloc() : memref<12xf32>
+  affine.for %i = 0 to 12 {{ affine.for %j = 0 to 16 {{
+    %v = affine.load %x[%i, %j] : {T}
+    %w = math.sin %v : f32
+    affine.store %w, %a[%i, %j] : {T} }} }}
+  affine.for %i = 0 to 12 {{ affine.for %j = 0 to 16 {{
+    %v = affine.load %x[%i, %j] : {T}
+    %w = math.cos %v : f32
+    affine.store %w, %b[%i, %j] : {T} }} }}
+  {before}
+  affine.for %i = 0 to {rows} {{ {body}
+  }} loc("nest":1:1)
+  {after}
+  affine.for %i = 0 to 12 {{
+    %sum = affine.for %j = 0 to 16 iter_args(%old = %half) -> f32 {{
+      %u = affine.load {first}[%i, %j] : {T}
+      %v = affine.load %b[%i, %j] : {T}
+      %w = math.fma %u, %half, %v : f32
+      %new = math.fma %old, %half, %w : f32
+      affine.yield %new : f32
+    }}
+    affine.store %sum, %out[%i] : memref<12xf32>
+  }}
+  return %out : memref<12xf32>
+}}"""
+_TYPES = {"s": "memref<f32>", "p": "memref<12x15xf32>", "q": "memref<12x15xf32>"}
+
+
+def spelled(text):
+    """`%v = a[%i, %j];` is a load, `a[%i, %j] = %v;` a store, `for %j < 16 {` a loop."""
+
+    def access(verb, name, indices):
+        return f"affine.{verb} %{name}[{indices}] : {_TYPES.get(name, T)}\n"
+
+    text = re.sub(r"= (\w)\[(.*?)\];", lambda m: "= " + access("load", m[1], m[2]), text)
+    text = re.sub(
+        r"\b(\w)\[([^\]]*)\] = (%\w+);", lambda m: access(f"store {m[3]},", m[1], m[2]), text
+    )
+    text = re.sub(r"mix\((.*?), (.*?)\);", r"math.fma \1, %half, \2 : f32\n", text)
+    text = re.sub(r"if (%\w+) >= (\d+)", r"affine.if affine_set<(d) : (d - \2 >= 0)>(\1)", text)
+    return re.sub(r"for (%\w+) < (\d+)", r"affine.for \1 = 0 to \2", text)
+
+
+def program(body, before="", after="", rows=12, first="%a"):
+    parts = {"body": spelled(body), "before": spelled(before), "after": spelled(after)}
+    return PROGRAM.format(T=T, rows=rows, first=first, **parts)
+
+
+def verdict(text):
+    with ir.Context():
+        remarks = run_pipeline(ir.Module.parse(text), PASSES, remarks=True)
+    said = (each.message for each in remarks if "nest" in str(each.location))
+    return next(message for message in said if "this loop nest" in message)
+
+
+CARRIED = "an iteration uses what another one stores"
+VIEWS = f"""%bytes = memref.alloc() : memref<1024xi8>
+  %c4 = arith.constant 4 : index
+  %z = memref.view %bytes[%c0][] : memref<1024xi8> to {T}
+  %p = memref.view %bytes[%c0][] : memref<1024xi8> to memref<12x15xf32>
+  %q = memref.view %bytes[%c4][] : memref<1024xi8> to memref<12x15xf32>
+  memref.copy %a, %z : {T} to {T}"""
+DIVISION = """for %j < 16 { if %j >= 1 {
+  %q = arith.divui %c16, %j : index
+  %k = arith.index_cast %q : index to i32
+  %v = arith.sitofp %k : i32 to f32
+  b[%i, %j] = %v; } }"""
+
+REFUSED = {
+    "from the left": (CARRIED, program("for %j < 15 { %v = a[%i, %j]; a[%i, %j + 1] = %v; }")),
+    "from above": (
+        CARRIED,
+        program("for %j < 16 { %v = a[%i, %j]; a[%i + 1, %j] = %v; }", rows=11),
+    ),
+    "transposed": (CARRIED, program("for %j < 12 { %v = a[%j, %i]; a[%i, %j] = %v; }")),
+    "a later row": (
+        CARRIED,
+        program("a[%i, 0] = %half; for %j < 16 { %v = a[%i + 1, 0]; b[%i, %j] = %v; }", rows=11),
+    ),
+    "one row for all": (
+        CARRIED,
+        program(
+            """for %j < 16 { %v = b[%i, %j]; a[0, %j] = %v; }
+            for %j < 16 { %v = a[0, %j]; %w = mix(%v, %v); b[%i, %j] = %w; }"""
+        ),
+    ),
+    "two stores that cross": (
+        CARRIED,
+        program("for %j < 15 { %v = b[%i, %j]; a[%i, %j] = %v; a[%i, %j + 1] = %half; }"),
+    ),
+    "restored element": (
+        CARRIED,
+        program("for %j < 16 { %v = a[%i, 3]; a[%i, %j] = %half; a[%i, 3] = %v; }"),
+    ),
+    "restored element beside a sum": (
+        CARRIED,
+        program(
+            """%r = for %j < 16 iter_args(%t = %half) -> f32 {
+              %v = a[%i, 3]; a[%i, 3] = %half; a[%i, %j] = %t; a[%i, 3] = %v;
+              %u = mix(%t, %t); affine.yield %u : f32 }
+            b[%i, 0] = %r;"""
+        ),
+    ),
+    "gathered from the output": (
+        CARRIED,
+        program("for %j < 16 { %v = a[%i, 15 - %j]; a[%i, %j] = %v; }"),
+    ),
+    "views at two byte offsets": (
+        CARRIED,
+        program(
+            "for %j < 15 { %u = b[%i, %j]; %v = p[%i, %j]; %w = mix(%u, %v); q[%i, %j] = %w; }",
+            before=VIEWS,
+            first="%z",
+        ),
+    ),
+    "just stored": (
+        "it loads an element that it may just have stored",
+        program("for %j < 16 { a[%i, %j] = %half; %v = a[%i, 3]; b[%i, %j] = %v; }"),
+    ),
+    "old value": (
+        "a value is used after its element has been stored again",
+        program(
+            """%old = a[%i, 0];
+            for %j < 16 { %v = b[%i, %j]; %w = mix(%old, %v); a[%i, 0] = %w; }"""
+        ),
+    ),
+    "last iteration wins": (
+        CARRIED,
+        program(
+            """for %j < 16 {
+              %v = affine.if affine_set<(d) : (7 - d >= 0)>(%j) -> f32 {
+                %u = b[%i, %j]; affine.yield %u : f32 } else { affine.yield %half : f32 }
+              a[%i, 0] = %v; }"""
+        ),
+    ),
+    "overlapping arguments": (
+        "an output may overlap an input",
+        program(
+            """for %j < 16 { %v = a[%i, %j]; y[%i, %j] = %v; }
+            for %j < 16 { %v = x[%i, %j]; b[%i, %j] = %v; }"""
+        ),
+    ),
+    "loaded after a store to an argument": (
+        "an output may overlap an input",
+        program("for %j < 16 { y[%i, %j] = %half; %v = x[%i, %j]; b[%i, %j] = %v; }"),
+    ),
+    "sum kept in an argument": (
+        "an output may overlap an input",
+        program(
+            """%r = for %j < 16 iter_args(%t = %half) -> f32 {
+              %u = a[%i, %j]; %v = x[%i, %j]; %w = mix(%u, %v); %z = mix(%t, %w);
+              affine.yield %z : f32 }
+            y[%i, 0] = %r; b[%i, 0] = %r;"""
+        ),
+    ),
+    "triangle": (
+        "trip count changes",
+        program("affine.for %j = 0 to affine_map<(d) -> (d)>(%i) { b[%i, %j] = %half; }"),
+    ),
+    "bound from the data": (
+        "trip count changes",
+        program(
+            f"""%v = a[%i, 0];
+            %big = arith.cmpf ogt, %v, %half : f32
+            %end = arith.select %big, %c1, %c16 : index
+            scf.for %j = %c0 to %end step %c1 {{ memref.store %v, %b[%i, %j] : {T} }}"""
+        ),
+    ),
+    "bound that may be negative": (
+        "trip count is not known to be a size",
+        program("affine.for %j = 14 to %n { b[%i, %j] = %half; }"),
+    ),
+    "running sum": (
+        CARRIED,
+        program(
+            "for %j < 16 { %t = s[]; %v = a[%i, %j]; %w = mix(%t, %v); s[] = %w; } "
+            "%r = s[]; b[%i, 0] = %r;",
+            before="s[] = %half;",
+        ),
+    ),
+    "scalar that is read afterwards": (
+        CARRIED,
+        program(
+            """s[] = %half;
+            for %j < 16 { %t = s[]; %v = a[%i, %j]; %w = mix(%t, %v); s[] = %w; b[%i, %j] = %w; }""",
+            after="%r = s[]; b[0, 0] = %r;",
+        ),
+    ),
+    "scalar that is set under a guard": (
+        "a scalar keeps its value",
+        program(
+            """affine.if affine_set<(d) : (3 - d >= 0)>(%i) { %v = a[%i, 0]; s[] = %v; }
+            %r = s[]; b[%i, 0] = %r;"""
+        ),
+    ),
+    "guarded division": ("may only run where its guard", program(DIVISION)),
+    "guarded affine division": (
+        "may only run where its guard",
+        program(
+            """%m = affine.apply affine_map<()[n] -> (n - 13)>()[%n]
+            for %j < 16 { affine.if affine_set<()[m] : (m - 1 >= 0)>()[%m] {
+              %q = affine.apply affine_map<(d)[m] -> (d mod m)>(%j)[%m]
+              %k = arith.index_cast %q : index to i32
+              %v = arith.sitofp %k : i32 to f32
+              b[%i, %j] = %v; } }"""
+        ),
+    ),
+    "sum beside another store": (
+        CARRIED,
+        program(
+            """%r = for %j < 16 iter_args(%t = %half) -> f32 {
+              %u = a[%i, %j]; %w = mix(%t, %u); affine.yield %w : f32 }
+            b[%i, symbol(%n)] = %half; b[%i, 13] = %r;"""
+        ),
+    ),
+    "guarded store to an argument": (
+        "stores under a condition to memory that others may use",
+        program(
+            """for %j < 16 { %v = a[%i, %j];
+              %big = arith.cmpf ogt, %v, %half : f32
+              scf.if %big { y[%i, %j] = %v; } }"""
+        ),
+    ),
+    "guard on a run-time size": (
+        "not known to stay in bounds",
+        program(
+            """for %j < 16 { affine.if affine_set<(d)[n] : (15 - d - n >= 0)>(%j)[%n] {
+              %v = a[%i, %j + symbol(%n)]; b[%i, %j] = %v; } }"""
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_near_miss_is_not_raised(name):
+    reason, text = REFUSED[name]
+    assert_same(text, PASSES)
+    assert reason in verdict(text)
+
+
+RAISED = {
+    # In place, the second store would undo the first.
+    "input stored back": program(
+        "for %j < 16 { %v = a[%i, %j]; %w = mix(%v, %v); c[%i, %j] = %w; a[%i, %j] = %v; }",
+        before=f"%c = memref.alloc() : {T}",
+        first="%c",
+    ),
+    "input loaded after the store": program(
+        "for %j < 16 { c[%i, %j] = %half; %v = a[%i, %j]; %w = mix(%v, %v); c[%i, %j] = %w; }",
+        before=f"%c = memref.alloc() : {T}",
+        first="%c",
+    ),
+    "swap": program(
+        "for %j < 16 { %u = a[%i, %j]; %v = b[%i, %j]; a[%i, %j] = %v; b[%i, %j] = %u; }"
+    ),
+    "scatter in order": program(
+        """for %j < 16 { %u = a[%i, %j]; for %k < 3 {
+          %t = b[%i + %k, %j]; %w = mix(%t, %u); b[%i + %k, %j] = %w; } }""",
+        rows=10,
+    ),
+    "sum over the outer loop": program(
+        "for %j < 16 { %u = a[%i, %j]; %t = b[0, %j]; %w = mix(%t, %u); b[0, %j] = %w; }"
+    ),
+    "sum over two loops": program(
+        "for %j < 16 { %u = a[%i, %j]; %t = b[0, 0]; %w = mix(%t, %u); b[0, 0] = %w; }"
+    ),
+    "last store wins": program("for %j < 16 { %u = a[%i, %j]; b[0, %j] = %u; }"),
+    "wide sum": program(
+        """%zero = arith.constant 0.0 : f64
+        %r = for %j < 16 iter_args(%t = %zero) -> f64 { %u = a[%i, %j];
+          %v = arith.extf %u : f32 to f64
+          %w = arith.addf %t, %v : f64
+          affine.yield %w : f64 }
+        %narrow = arith.truncf %r : f64 to f32
+        b[%i, 0] = %narrow;"""
+    ),
+    "sums that change places": program(
+        """%r:2 = for %j < 16 iter_args(%t = %half, %u = %half) -> (f32, f32) {
+          %v = a[%i, %j]; %w = mix(%t, %v); affine.yield %u, %w : f32, f32 }
+        %w = mix(%r#0, %r#1); b[%i, 0] = %w;"""
+    ),
+    "sum into an element that it reads": program(
+        """%r = for %j < 16 iter_args(%t = %half) -> f32 {
+          %v = b[%i, 0]; %u = a[%i, %j]; %w = mix(%t, %v); %z = mix(%w, %u);
+          affine.yield %z : f32 }
+        b[%i, 0] = %r;"""
+    ),
+    "store under a condition": program(
+        """for %j < 16 { %v = a[%i, %j];
+          %big = arith.cmpf ogt, %v, %half : f32
+          scf.if %big { b[%i, %j] = %v; } }"""
+    ),
+    "store within a border": program("for %j < 18 { if %j >= 2 { b[%i, %j - 2] = %half; } }"),
+    "reversed input": program("for %j < 16 { %v = a[11 - %i, 15 - %j]; b[%i, %j] = %v; }"),
+}
+
+
+@pytest.mark.parametrize("name", RAISED)
+@pytest.mark.parametrize("passes", [PASSES, "memopt-inplace"])
+def test_a_raised_nest_keeps_its_bits(name, passes):
+    assert_same(RAISED[name], passes)
+    assert "raised" in verdict(RAISED[name])
