@@ -7,22 +7,29 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from itertools import islice
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from mlir_memopt.bindings import Handle
+from mlir_memopt.cli import command
 from mlir_memopt.cli.limits import check_nesting
 from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.source import STDIN_NAME, Source
+from mlir_memopt.converters import convert, has_torch_mlir
 from mlir_memopt.diagnostics import Diagnostic, Frame, Location, MemoptError
 from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.model.data_layout import set_index_bitwidth
+from mlir_memopt.model.front_ends import why_not_taken
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.max_shapes import set_max_shapes
 
 _UNKNOWN_DIALECT = re.compile(
     r"Dialect `.*' not found|unregistered dialect|dialect '.*' is unknown"
 )
+_DIALECT_IN_MESSAGE = re.compile(r"""(?:ialect [`'](?=\w+')|[!#]"?)(\w+)""")
+_GENERIC_OP = re.compile(r'"(\w+)\.[\w.]+"\(')
 _UNKNOWN_SYNTAX = re.compile(r"^(custom op|expected|unknown|unregistered operation|invalid prop)")
 _GENERIC_FORM = "have its producer print the generic form as text (--mlir-print-op-generic)"
 
@@ -60,8 +67,14 @@ def parse_module(
             module = load_ir().Module.parseFile(path, context)
     except MemoptError as failure:
         error = rename(failure.diagnostic)
-        notes = error.notes + _advice(error, source)
-        raise MemoptError(error.message, error.location, notes) from None
+        dialect = _missing_dialect(error, source)
+        if dialect == "tm_tensor" and has_torch_mlir():
+            module, parsed_as = _parse_with_torch_mlir(source, context, emit)
+        elif message := why_not_taken(dialect):
+            raise MemoptError(message, error.location) from None
+        else:
+            notes = error.notes + _advice(error, source)
+            raise MemoptError(error.message, error.location, notes) from None
     if parsed_as != source.name:
         _relocate(module, parsed_as, source.name)
     if source.start:
@@ -89,6 +102,37 @@ def load_ir() -> Any:
 def do_without_dialect_classes() -> None:
     """Keep new ops from importing their Python classes, which takes 0.1 s for linalg alone."""
     import_module("mlir._mlir_libs._mlir").globals.dialect_search_modules = []
+
+
+def _missing_dialect(error: Diagnostic, source: Source) -> str:
+    """The name of the dialect that a parser's error is about, or an empty one."""
+    if not _UNKNOWN_DIALECT.search(error.message):
+        return ""
+    named = _DIALECT_IN_MESSAGE.search(error.message)
+    if not named and error.location and error.location.frames and not source.is_bytecode:
+        source.file.seek(0)
+        line = next(islice(source.file, max(error.location.frames[0].line - 1, 0), None), b"")
+        named = _GENERIC_OP.search(line.decode(errors="replace"))
+    return named[1] if named else ""
+
+
+def _parse_with_torch_mlir(source: Source, context: Handle, emit: Emit) -> tuple[Handle, str]:
+    """The module with its `tm_tensor` ops as loops, and the name of the file in its locations."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="memopt-") as scratch:
+        command.remove_at_exit(Path(scratch))
+        given, lowered = Path(scratch, "input.mlir"), Path(scratch, "lowered.mlir")
+        with source.mapped() as data:
+            given.write_bytes(data)
+        try:
+            convert(str(given), lowered, {}, {}, emit)
+        except MemoptError as failure:
+            error = failure.diagnostic
+            message = error.message.replace(str(given), source.name)
+            raise MemoptError(message, None, error.notes) from None
+        with capture_diagnostics(context, emit):
+            return load_ir().Module.parseFile(str(lowered), context), str(given)
 
 
 def _advice(error: Diagnostic, source: Source) -> tuple[Diagnostic, ...]:

@@ -9,7 +9,8 @@ from mlir_memopt.converters.conversion import (
     Conversion,
     Shapes,
     convert,
+    has_torch_mlir,
     needs_conversion,
 )
 
-__all__ = ["Annotation", "Conversion", "Shapes", "convert", "needs_conversion"]
+__all__ = ["Annotation", "Conversion", "Shapes", "convert", "has_torch_mlir", "needs_conversion"]

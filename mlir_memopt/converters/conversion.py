@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ _FORMATS = {
         "write that op in terms of others, or decompose it, and export the model again",
     ),
 }
+_TM_TENSOR = _Format("from_tm_tensor", "torch", "torch-mlir", "use the torch-mlir that wrote it")
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,22 @@ def needs_conversion(path: str) -> bool:
     return Path(path).suffix.lower() in _FORMATS
 
 
+def has_torch_mlir() -> bool:
+    return bool(os.environ.get(TORCH_PYTHON) or find_spec("torch_mlir"))
+
+
 def convert(
     path: str, output: Path, shapes: Shapes, max_shapes: Shapes, emit: Callable[[Diagnostic], None]
 ) -> Conversion:
-    """Write the model as MLIR text. `shapes` fixes those of inputs; `max_shapes` bounds them."""
+    """Write the model as MLIR text. `shapes` fixes those of inputs; `max_shapes` bounds them.
+
+    A file that `needs_conversion` does not know is MLIR with torch-mlir's `tm_tensor` ops.
+    """
     import json  # These are slow to import, and a command that reads MLIR does without.
     import subprocess
     from tempfile import TemporaryDirectory
 
-    format = _FORMATS[Path(path).suffix.lower()]
+    format = _FORMATS.get(Path(path).suffix.lower(), _TM_TENSOR)
     try:
         Path(path).open("rb").close()
     except OSError as error:

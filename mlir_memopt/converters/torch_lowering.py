@@ -7,7 +7,7 @@ from typing import Any
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-_TORCH_TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
+TORCH_TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
 _TM_TENSOR_TO_LOOPS = "func.func(tm-tensor-bufferize,tm-tensor-to-loops)"
 
 
@@ -15,7 +15,14 @@ def write_as_linalg(
     module: Any, path: str, max_shapes: Mapping[int, Sequence[int]], state: Mapping[int, int]
 ) -> None:
     """`state` gives, by the position of an input, the result that replaces it."""
-    run(module, _TORCH_TO_LINALG)
+    run(module, TORCH_TO_LINALG)
+    with module.context:
+        _mark_arguments(ir.SymbolTable(module.operation)["main"], max_shapes, state)
+    write_as_loops(module, path)
+
+
+def write_as_loops(module: Any, path: str) -> None:
+    """Write a module whose only ops of torch-mlir's own are those of `tm_tensor`."""
     if any(op.name.startswith("tm_tensor.") for op in _ops_in(module)):
         run(module, _TM_TENSOR_TO_LOOPS)
         # Each is the one tensor of a buffer that the pass has just allocated.
@@ -23,8 +30,6 @@ def write_as_linalg(
             if op.name == "bufferization.to_tensor":
                 for promise in ("restrict", "writable"):
                     op.attributes[promise] = ir.UnitAttr.get(module.context)
-    with module.context:
-        _mark_arguments(ir.SymbolTable(module.operation)["main"], max_shapes, state)
     # Only the generic form is read alike by every version of MLIR.
     with Path(path).open("wb") as file:
         module.operation.print(

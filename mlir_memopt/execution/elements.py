@@ -73,6 +73,8 @@ def element_of(type: Handle) -> ElementFormat | None:
         return part and ElementFormat(part.kind, part.bits, lanes=2)
     if isinstance(type, ir.VectorType):
         lane = element_of(type.element_type)
+        if lane and lane.bits == 1 and type.shape in ([8], [16], [32], [64]) and not type.scalable:
+            return ElementFormat("integer", type.shape[0])  # A mask has a bit for each lane.
         # Vectors of other widths are bit-packed, and those of higher rank are nested arrays.
         if not lane or lane.bits != 8 * lane.size or type.rank != 1 or type.scalable:
             return None

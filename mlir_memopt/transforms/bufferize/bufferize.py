@@ -10,6 +10,7 @@ from mlir_memopt.model.snapshot import Snapshot
 from mlir_memopt.model.types import is_tensor
 from mlir_memopt.passes.session import Session
 from mlir_memopt.transforms.bufferize.alignment import unalign_small_functions
+from mlir_memopt.transforms.bufferize.chains import cut_chains
 from mlir_memopt.transforms.bufferize.deallocation import Contents, deallocate, passes_memrefs_on
 from mlir_memopt.transforms.bufferize.donation import copy_donated_tensors
 from mlir_memopt.transforms.bufferize.front_ends import lower_front_end_ops
@@ -37,10 +38,12 @@ def bufferize(session: Session, *, frees_follow: bool = False) -> None:
         raise MemoptError(message, read_location(root.location))
     session.invalidate()
     lower_front_end_ops(root, session.emit)
+    ops = outer_ops(root)
     if frees_follow:
-        copy_donated_tensors(outer_ops(root))
+        copy_donated_tensors(ops)
     is_mixed = _has_memory_ops(session)
     contents = _prepare_mixed(session, frees_follow) if is_mixed else Contents()
+    cut_chains(ops)
     _run(session, BUFFERIZATION_PASSES)
     deallocate(session, contents, frees_follow)
     if frees_follow and not is_mixed:

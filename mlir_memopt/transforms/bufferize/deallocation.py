@@ -31,13 +31,14 @@ def passes_memrefs_on(op: Op) -> bool:
 
 
 def deallocate(session: Session, contents: Contents, frees_follow: bool) -> None:
-    """Without `frees_follow` all is left to upstream, whose figures a report starts from."""
+    """Without `frees_follow` upstream does all that it can: a report starts from its figures."""
     with session.working():
         memories = [session.program.memory(function) for function in session.program.functions]
         if frees_follow and all(map(_is_self_contained, memories)):
             return
         is_mixed = any(map(_has_frees, memories))
-        done = _free_statically(session.program, contents) if frees_follow else set()
+        is_ours = frees_follow or any(map(_has_unknown_ops, memories))
+        done = _free_statically(session.program, contents) if is_ours else set()
         if done:
             session.reanalyse()
         program = session.program
@@ -85,6 +86,11 @@ def _owns_all_results(program: Program, memory: Memory, done: Collection[Functio
 
 def _has_frees(memory: Memory) -> bool:
     return any(buffer.frees for buffer in memory.buffers)
+
+
+def _has_unknown_ops(memory: Memory) -> bool:
+    """Upstream refuses one that states no effects, even if it touches no buffer."""
+    return any(op.kind is Kind.UNKNOWN for op in memory.fences)
 
 
 def _is_self_contained(memory: Memory) -> bool:

@@ -1,0 +1,153 @@
+"""Tensor input that is too long for a lit test, or needs torch-mlir."""
+
+import subprocess
+from importlib.util import find_spec
+
+import pytest
+from harness import assert_same
+from mlir import ir
+
+from mlir_memopt.transforms.bufferize.chains import cut_chains
+from mlir_memopt.transforms.bufferize.front_ends import lower_front_end_ops
+from mlir_memopt.transforms.bufferize.native import outer_ops
+
+ROWS = 120
+TABLE, ROW = f"tensor<{ROWS}x4xf32>", "tensor<4xf32>"
+
+
+def row_of(table, row=0):
+    return f"tensor.extract_slice {table}[{row}, 0] [1, 4] [1, 1] : {TABLE} to {ROW}"
+
+
+def chain(early="", late=f"%extra = math.exp %x : {ROW}", start=None, name="main"):
+    """Each step sets a row from the one before. `early` follows step 10, and `late` the last."""
+    lines = [f"func.func @{name}(%x: {ROW}, %given: {TABLE}) -> ({TABLE}, {ROW}) {{"]
+    lines += ["%zero = arith.constant 0.0 : f32", f"%e = tensor.empty() : {TABLE}"]
+    lines += [start or f"%t0 = linalg.fill ins(%zero : f32) outs(%e : {TABLE}) -> {TABLE}"]
+    for i in range(ROWS):
+        lines += [
+            f"%old{i} = {row_of(f'%t{i}', max(i - 1, 0))}",
+            f"%new{i} = arith.addf %old{i}, %x : {ROW}",
+            f"%t{i + 1} = tensor.insert_slice %new{i} into %t{i}[{i}, 0] [1, 4] [1, 1]"
+            f" : {ROW} into {TABLE}",
+            early if i == 10 else "",
+        ]
+    return "\n".join([*lines, late, f"return %t{ROWS}, %extra : {TABLE}, {ROW}", "}"])
+
+
+def cuts_in(text):
+    with ir.Context():
+        module = ir.Module.parse(text)
+        lower_front_end_ops(module.operation, print)
+        cut_chains(outer_ops(module.operation))
+        return str(module).count("to_buffer")
+
+
+def test_a_long_chain_is_cut_at_no_cost():
+    before, after = assert_same(chain())
+    assert cuts_in(chain()) >= ROWS // 24
+    assert after.peak <= before.peak
+
+
+IN_A_LOOP = f"""
+%extra = affine.for %i = 0 to 2 iter_args(%a = %x) -> {ROW} {{
+  %row = {row_of("%t10", 100)}
+  %sum = arith.addf %a, %row : {ROW}
+  affine.yield %sum : {ROW}
+}}"""
+REFILLED = f"""
+%other = linalg.fill ins(%zero : f32) outs(%e : {TABLE}) -> {TABLE}
+%extra = {row_of("%other")}"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        chain(late=f"%extra = {row_of('%t10', 100)}"),
+        chain(early=f"%extra = {row_of('%t10', 100)}", late=""),
+        chain(late=IN_A_LOOP),
+        chain(late=REFILLED),
+    ],
+    ids=["old link", "old slice", "old link in a loop", "same empty tensor"],
+)
+def test_a_chain_stays_whole_while_a_relative_is_needed(text):
+    assert cuts_in(text) == 0
+    assert_same(text)
+
+
+def test_a_caller_still_sees_that_a_result_is_its_argument():
+    start = f"%t0 = tensor.cast %given : {TABLE} to {TABLE}"
+    text = f"""{chain(start=start, name="update")}
+    func.func @main(%x: {ROW}, %given: {TABLE}) -> ({TABLE}, {ROW}) {{
+      %table, %row = call @update(%x, %given) : ({ROW}, {TABLE}) -> ({TABLE}, {ROW})
+      return %table, %row : {TABLE}, {ROW}
+    }}"""
+    assert cuts_in(chain(start=start)) > 0
+    assert cuts_in(text) == 0
+
+
+def test_a_chain_of_loops_is_cut():
+    lines = [f"func.func @main(%t0: {ROW}, %u0: {ROW}, %w: {ROW}) -> {ROW} {{"]
+    for i in range(60):
+        lines += [
+            f"%t{i + 1}, %u{i + 1} = affine.for %i = 0 to 2 iter_args(%a = %t{i}, %b = %u{i})",
+            f"    -> ({ROW}, {ROW}) {{",
+            f"  %c = linalg.add ins(%a, %w : {ROW}, {ROW}) outs(%a : {ROW}) -> {ROW}",
+            f"  %d = linalg.sub ins(%b, %c : {ROW}, {ROW}) outs(%b : {ROW}) -> {ROW}",
+            f"  affine.yield %c, %d : {ROW}, {ROW} }}",
+        ]
+    text = "\n".join([*lines, f"return %u60 : {ROW} }}"])
+    assert cuts_in(text) > 4
+    assert_same(text)
+
+
+SCAN = """
+func.func @main(%x: tensor<16x64xf32>, %zeros: tensor<16xf32>) -> tensor<16x64xf32> {
+  %e = tensor.empty() : tensor<16x64xf32>
+  %s:2 = tm_tensor.scan dimension(1) inclusive(true) ins(%x : tensor<16x64xf32>)
+      outs(%e, %zeros : tensor<16x64xf32>, tensor<16xf32>) {
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.addf %a, %b : f32
+    tm_tensor.yield %c : f32
+  } -> tensor<16x64xf32>, tensor<16xf32>
+  %y = math.tanh %s#0 : tensor<16x64xf32>
+  return %y : tensor<16x64xf32>
+}
+"""
+IN_TORCH_MLIR = """
+import torch
+from torch_mlir import fx
+import mlir_memopt
+
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return torch.cumsum(x * 2, 1) + 1
+
+module = fx.export_and_import(Model(), torch.zeros(16, 64), output_type="linalg-on-tensors")
+assert "tm_tensor.scan" in str(module)
+print(mlir_memopt.analyze(module))
+mlir_memopt.optimize(module)
+assert "tensor" not in str(module)
+"""
+
+
+def run(*command):
+    return subprocess.run(command, input=SCAN, text=True, capture_output=True)
+
+
+def test_tm_tensor_is_lowered_where_torch_mlir_is_installed(frontend_python, monkeypatch):
+    monkeypatch.setenv("MEMOPT_TORCH_PYTHON", frontend_python)
+    assert "same bits" in run("memopt-check", "-").stdout
+    assert "<stdin>:4" in run("memopt-report", "-").stdout
+
+
+def test_tm_tensor_is_lowered_in_the_process_of_torch_mlir(frontend_python):
+    assert "@main: peak" in run(frontend_python, "-c", IN_TORCH_MLIR).stdout
+
+
+@pytest.mark.skipif(find_spec("torch_mlir") is not None, reason="torch-mlir is installed")
+def test_tm_tensor_gets_one_error_with_the_cure(monkeypatch):
+    monkeypatch.delenv("MEMOPT_TORCH_PYTHON", raising=False)
+    errors = run("memopt-report", "-").stderr
+    assert "first run: torch-mlir-opt --tm-tensor-bufferize" in errors
+    assert errors.count("error:") == 1 and "note:" not in errors
