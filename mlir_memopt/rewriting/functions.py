@@ -59,12 +59,14 @@ def drop_results(editor: Editor, dropped: Collection[int]) -> None:
             editor.erase(end)
 
 
-def replace_mark(editor: Editor, argument: Value, old: str, new: str) -> None:
-    """Give an argument of the edited function the unit attribute `new` in place of `old`."""
+def replace_mark(editor: Editor, argument: Value, old: str, new: str, value: Handle = None) -> None:
+    """Give an argument of the edited function the attribute `new` in place of `old`."""
     ir, attributes = editor.ir, editor.function.op.handle.attributes
     marks = list(attributes["arg_attrs"])
     kept = {entry.name: entry.attr for entry in marks[argument.index] if entry.name != old}
-    marks[argument.index] = ir.DictAttr.get(kept | {new: ir.UnitAttr.get()})
+    marks[argument.index] = ir.DictAttr.get(
+        kept | {new: ir.UnitAttr.get() if value is None else value}
+    )
     attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
     editor.edits += 1
 

@@ -25,7 +25,7 @@ _TOSA_PREPARATIONS = {
 }
 """The passes that some TOSA ops need first."""
 _SHAPE_TO_ARITH = (
-    "shape-to-shape-lowering,convert-shape-constraints,convert-shape-to-std,canonicalize"
+    "func.func(shape-to-shape-lowering,convert-shape-constraints),convert-shape-to-std,canonicalize"
 )
 
 

@@ -14,6 +14,7 @@ A call that neither takes a temporary nor returns a buffer stays: inlining would
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 from mlir_memopt.analysis.buffers import EXCLUSIVE
@@ -30,6 +31,7 @@ from mlir_memopt.rewriting.functions import inline_call
 from mlir_memopt.transforms.arena.workspace import has_workspace
 
 MAX_INLINED_OPS = 20_000
+_SMALL_STACK_BYTES = 256
 _SEQUENTIAL = (Kind.LOOP, Kind.CHOICE, Kind.SCOPE)
 _HARMLESS_ATTRIBUTES = {
     *("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"),
@@ -95,7 +97,8 @@ class _Inliner:
         sites = [_Site(caller, call) for call, caller in callers.items() if _is_crossed(call)]
         if not sites:
             return
-        obstacle, anchored = self._why_never(callee), _why_only_at_top_level(callee)
+        obstacle = self._why_never(callee) or _why_stack_grows(callee, len(sites))
+        anchored = _why_only_at_top_level(callee)
         chosen = []
         for site in sites:
             if why := obstacle or self._why_not_here(callee, site, anchored):
@@ -155,6 +158,16 @@ class _Inliner:
             if callee.argument_has(index, *EXCLUSIVE) and not _is_exclusive(caller, operand):
                 return f"the promise on its argument {index} would be lost"
         return None
+
+
+def _why_stack_grows(callee: Function, calls: int) -> str | None:
+    """A call gives its stack back when it returns, and an inlined one does not."""
+    for memref in (op.result.type for op in callee.ops if op.kind is Kind.STACK):
+        sizes = [memref.element.bytes, *(memref.shape or ())]
+        known = [size for size in sizes if size is not None]
+        if known != sizes or (calls > 1 and prod(known) > _SMALL_STACK_BYTES):
+            return "its stack buffers would be held for all of its caller"
+    return None
 
 
 def _why_only_at_top_level(callee: Function) -> str | None:

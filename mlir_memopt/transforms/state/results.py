@@ -9,15 +9,16 @@
 State stays in its argument, where upstream's `buffer-results-to-out-params` copies it to another.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 
-from mlir_memopt.analysis.buffers import DONATE, NO_ALIAS, RESULT, Buffer
+from mlir_memopt.analysis.buffers import DONATE, NO_ALIAS, RESULT, Buffer, Origin
 from mlir_memopt.analysis.donation import state_pairs
 from mlir_memopt.analysis.layouts import dense
 from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Op, Value
-from mlir_memopt.model.semantics import Kind
+from mlir_memopt.model.semantics import ESCAPE, HOST_ALLOCATOR, Kind
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.functions import add_parameter, drop_results, replace_mark
 from mlir_memopt.rewriting.rewriter import Rewriter
@@ -33,23 +34,93 @@ def make_results_arguments(rewriter: Rewriter, remarks: Remarks) -> None:
         message = f"the results of @{function.name} stay results: the module calls it"
         remarks.warn(function.op, message, "make it private, and call it from a public function")
         return
-    memory = rewriter.memory
-    state = {
-        number: argument
-        for number, argument in state_pairs(function).items()
-        if all(_has_same_sizes(memory, end.operands[number], argument) for end in ends)
-    }
+    pairs = state_pairs(function)
+    state, staying = _choose(rewriter.memory, ends, pairs, remarks)
     targets = dict(state)
     for number, result in enumerate(ends[0].operands):
-        shape = result.memref.shape if result.memref else None
-        if number not in state and shape is not None and None not in shape:
-            type = rewriter.builder(ends[0]).memref_type(result.type, shape)
+        if number not in state and number not in staying:
+            type = rewriter.builder(ends[0]).memref_type(result.type, result.type.shape or ())
             targets[number] = add_parameter(editor, type, {RESULT: editor.ir.UnitAttr.get()})
     for end in ends:
         deliver(rewriter, end, targets, is_only_end=len(ends) == 1)
     drop_results(editor, targets)
     for argument in state.values():  # The caller now reads it afterwards, so it is no scratch.
         replace_mark(editor, argument, DONATE, NO_ALIAS)
+    top = rewriter.builder(function.entry.terminator)
+    for new, old in enumerate(sorted(staying)):
+        if old in pairs:
+            replace_mark(editor, pairs[old], DONATE, DONATE, top.integer(new))
+
+
+def _choose(
+    memory: Memory, ends: list[Op], pairs: Mapping[int, Value], remarks: Remarks
+) -> tuple[dict[int, Value], set[int]]:
+    """By number, the results that go into their donated arguments, and those that stay results."""
+    state = {
+        number: argument
+        for number, argument in pairs.items()
+        if all(_has_same_sizes(memory, end.operands[number], argument) for end in ends)
+    }
+    staying = {
+        number
+        for number, result in enumerate(ends[0].operands)
+        if number not in state and not _has_static_shape(result)
+    }
+    others = [number for number in range(len(ends[0].operands)) if number not in staying]
+
+    def keep(number: int, end: Op, why: str) -> None:
+        message = f"result {number} of @{memory.function.name} stays a result: {why}"
+        remarks.warn(end, message, "return a new allocation on every path, and only once")
+        staying.add(number)
+
+    for end in ends:
+        unclear = _of_unclear_owner(memory, end)
+        for number in (each for each in others if each in unclear and each not in staying):
+            keep(number, end, "it is not known here how it must be freed")
+    pending = list(staying)
+    for kept in pending:
+        for end in ends:
+            roots = memory.roots.get(end.operands[kept], ())
+            for number in others if roots else ():
+                mine = memory.roots[end.operands[number]]
+                if number not in staying and any(
+                    root.value is state.get(number) or (root in mine and _is_heap(root))
+                    for root in roots
+                ):
+                    keep(number, end, f"result {kept} may use the same storage")
+                    pending.append(number)
+    return {number: state[number] for number in state if number not in staying}, staying
+
+
+def _has_static_shape(result: Value) -> bool:
+    shape = result.memref.shape if result.memref else None
+    return shape is not None and None not in shape
+
+
+def _is_heap(root: Buffer) -> bool:
+    return root.origin is Origin.HEAP
+
+
+def _of_unclear_owner(memory: Memory, end: Op) -> set[int]:
+    """The results that may be the caller's to free, but need not be."""
+    choices = [memory.roots.get(result, ()) for result in set(end.operands)]
+    names = Counter(root for roots in choices for root in roots)
+    may_repeat = {root for roots in choices if roots[1:] for root in roots if names[root] > 1}
+    unclear = set()
+    for number, result in enumerate(end.operands):
+        roots = memory.roots.get(result, ())
+        is_owned = all(_can_be_freed(root) and root not in may_repeat for root in roots)
+        if any(map(_is_heap, roots)) and not is_owned:
+            unclear.add(number)
+    return unclear
+
+
+def _can_be_freed(root: Buffer) -> bool:
+    """Whether `memref.dealloc` frees it, and the function keeps no name for it in memory."""
+    is_stored = any(access.use & ESCAPE and "store" in access.op.name for access in root.accesses)
+    return (
+        _is_heap(root) and root.op.semantics.allocator in (None, HOST_ALLOCATOR) and not is_stored
+    )
 
 
 def _has_same_sizes(memory: Memory, result: Value, argument: Value) -> bool:
@@ -83,6 +154,14 @@ def deliver(rewriter: Rewriter, end: Op, targets: Mapping[int, Value], is_only_e
             builder.copy(source, target)
         else:
             builder.op("memref.store", [source, target])
+    # The caller would have freed these. `finish` sees only to those that are not pinned.
+    unclear = _of_unclear_owner(memory, end)
+    owned = {
+        memory.roots.get(end.operands[n], ()): end.operands[n] for n in targets if n not in unclear
+    }
+    for roots, result in owned.items():
+        if roots and all(root.pinned and _is_heap(root) for root in roots):
+            builder.dealloc(result)
     for root, target in shared.items():
         rewriter.share(root, first_and_last(root)[0], target)
 

@@ -159,7 +159,7 @@ class _Plan:
                 raise Refusal("it is freed in a way that cannot be followed", free)
         self.frees += argument.frees
         if argument.frees:
-            self._held_on[argument] = Change(argument.frees[0].start, argument.home.end, argument)
+            self._held_on[argument] = Change(argument.frees[0].start, argument.op.end, argument)
 
     def _storage_of(self, source: Source) -> _Storage:
         buffer = _only_owner(self._handovers, source)
@@ -225,7 +225,7 @@ class _Plan:
 
     def _is_done_before(self, argument: Buffer, new: _Storage, source: Source) -> bool:
         """Whether the last value is no longer needed when the next one is allocated."""
-        is_local = new.before is None and new.like.home is argument.home is source.op.block
+        is_local = new.before is None and new.like.home is source.op.block
         if not is_local or argument in self._handovers.given:
             return False
         return all(access.op.start < new.like.op.start for access in argument.accesses)
@@ -279,9 +279,12 @@ def _rewrite(rewriter: Rewriter, plans: list[_Plan]) -> None:
     """New ops come first: their sizes may be those of values that are then replaced."""
     editor, places = rewriter.editor, _Places(rewriter)
     for plan in plans:
-        for storage in dict.fromkeys(plan.stored_in.values()):
+        storages = dict.fromkeys(plan.stored_in.values())
+        # Each stands for all that are copied into it, and users may count on their alignment.
+        alignment = max(storage.like.stated_alignment for storage in storages)
+        for storage in storages:
             if not storage.is_guest:
-                places.settle(storage)
+                places.settle(storage, alignment)
         for end, copies in plan.copies.items():
             for source, target in copies:
                 rewriter.copy(places.of[source], places.of[target], end)
@@ -307,11 +310,10 @@ class _Places:
         self._rewriter = rewriter
         self.of: dict[_Storage, Value] = {}
 
-    def settle(self, host: _Storage) -> None:
+    def settle(self, host: _Storage, alignment: int) -> None:
         members = [host]
         for member in members:
             members += member.guests
-        alignment = max(member.like.stated_alignment for member in members)
         if host.before:
             builder = self._rewriter.builder(host.before, host.like.op)
             place = builder.alloc(host.like.type, host.sizes, alignment)

@@ -27,7 +27,7 @@ def fold_guarded_frees(rewriter: Rewriter, remarks: Remarks) -> None:
     memory, editor = rewriter.refresh(), rewriter.editor
     frees = dict.fromkeys(free for buffer in memory.buffers for free in buffer.frees)
     for free in frees:
-        if free.is_dealloc:
+        if free.is_dealloc and not free.erased:
             _bypass_base(editor, free)
         while not free.erased and (branch := free.block.parent).name == "scf.if":
             condition = memory.scalars.value(branch.operands[0])

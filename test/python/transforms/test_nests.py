@@ -207,7 +207,8 @@ REFUSED = {
         CARRIED,
         program(
             """s[] = %half;
-            for %j < 16 { %t = s[]; %v = a[%i, %j]; %w = mix(%t, %v); s[] = %w; b[%i, %j] = %w; }""",
+            for %j < 16 { %t = s[]; %v = a[%i, %j]; %w = mix(%t, %v);
+              s[] = %w; b[%i, %j] = %w; }""",
             after="%r = s[]; b[0, 0] = %r;",
         ),
     ),

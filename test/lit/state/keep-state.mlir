@@ -1,0 +1,133 @@
+// RUN: memopt-check %s --memopt-keep-state
+// RUN: memopt-check %s --memopt-pipeline=min-slice-bytes=1
+// RUN: memopt-opt %s --memopt-keep-state | FileCheck %s
+// RUN: memopt-opt %s --memopt-pipeline --verify-diagnostics=only-expected -o /dev/null
+
+!t = memref<8x8xf32>
+#same = affine_map<(i, j, k) -> (i, j)>
+#last = affine_map<(i, j, k) -> (k)>
+
+// The update waits for the last use of the old weight.
+// CHECK-LABEL: func @waits
+// CHECK-NOT:   memref.alloc
+// CHECK:       linalg.matmul
+// CHECK:       linalg.sub ins(%arg0, %arg1 {{.*}} outs(%arg0
+// CHECK:       return %arg0
+func.func @waits(%w: !t {memopt.donate}, %g: !t {llvm.noalias}, %dx: !t {llvm.noalias}) -> !t {
+  %new = memref.alloc() : !t
+  linalg.sub ins(%w, %g : !t, !t) outs(%new : !t)
+  linalg.matmul ins(%g, %w : !t, !t) outs(%dx : !t)
+  return %new : !t
+}
+
+// CHECK-LABEL: func @one_element_changes
+// CHECK-NEXT:  memref.load %arg0
+// CHECK-NEXT:  memref.store %{{.*}}, %arg0
+// CHECK-NEXT:  return %arg0
+func.func @one_element_changes(%cache: memref<16xf32> {memopt.donate}, %v: f32, %at: index) -> (memref<16xf32>, f32) {
+  %new = memref.alloc() : memref<16xf32>
+  memref.copy %cache, %new : memref<16xf32> to memref<16xf32>
+  memref.store %v, %new[%at] : memref<16xf32>
+  %old = memref.load %cache[%at] : memref<16xf32>
+  return %new, %old : memref<16xf32>, f32
+}
+
+// CHECK-LABEL: func @named_results
+// CHECK:       return %arg1, %arg0
+func.func @named_results(%a: !t {memopt.donate = 1}, %b: !t {memopt.donate = 0}) -> (!t, !t) {
+  %p = memref.alloc() : !t
+  %q = memref.alloc() : !t
+  linalg.exp ins(%b : !t) outs(%p : !t)
+  linalg.tanh ins(%a : !t) outs(%q : !t)
+  return %p, %q : !t, !t
+}
+
+// CHECK-LABEL: func @reads_other_elements
+// CHECK:       return %alloc
+func.func @reads_other_elements(%w: !t {memopt.donate}) -> !t {
+  %new = memref.alloc() : !t
+  // expected-warning @+1 {{cannot hold result 0: 'linalg.transpose' reads old elements after it has written new ones}}
+  linalg.transpose ins(%w : !t) outs(%new : !t) permutation = [1, 0]
+  return %new : !t
+}
+
+// CHECK-LABEL: func @reads_each_element_again
+// CHECK:       return %alloc
+func.func @reads_each_element_again(%w: !t {memopt.donate}, %x: memref<3xf32>) -> !t {
+  %new = memref.alloc() : !t
+  linalg.generic {indexing_maps = [#same, #last, #same], iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%w, %x : !t, memref<3xf32>) outs(%new : !t) {
+  ^bb0(%old: f32, %term: f32, %out: f32):
+    %sum = arith.addf %old, %term : f32
+    linalg.yield %sum : f32
+  }
+  return %new : !t
+}
+
+// CHECK-LABEL: func @needs_old_and_new
+// CHECK:       return %alloc
+func.func @needs_old_and_new(%w: !t {memopt.donate}, %change: !t) -> !t {
+  %new = memref.alloc() : !t
+  linalg.tanh ins(%w : !t) outs(%new : !t)
+  // expected-warning @+1 {{the old value is needed after the new one is written}}
+  linalg.sub ins(%new, %w : !t, !t) outs(%change : !t)
+  return %new : !t
+}
+
+// Only one of the two can go last.
+// CHECK-LABEL: func @each_needs_the_other
+// CHECK:       memref.alloc
+func.func @each_needs_the_other(%a: !t {memopt.donate}, %b: !t {memopt.donate}) -> (!t, !t) {
+  %p = memref.alloc() : !t
+  %q = memref.alloc() : !t
+  linalg.sub ins(%a, %b : !t, !t) outs(%p : !t)
+  linalg.add ins(%a, %b : !t, !t) outs(%q : !t)
+  return %p, %q : !t, !t
+}
+
+// CHECK-LABEL: func @scratch_after_the_copy
+// CHECK:       memref.copy
+func.func @scratch_after_the_copy(%w: !t {memopt.donate}, %y: !t) -> !t {
+  %new = memref.alloc() : !t
+  memref.copy %w, %new : !t to !t
+  linalg.exp ins(%w : !t) outs(%w : !t)
+  memref.copy %w, %y : !t to !t
+  return %new : !t
+}
+
+// CHECK-LABEL: func @changed_in_a_loop
+// CHECK:       memref.copy
+func.func @changed_in_a_loop(%w: !t {memopt.donate}) -> !t {
+  %new = memref.alloc() : !t
+  memref.copy %w, %new : !t to !t
+  affine.for %i = 0 to 7 {
+    %v = affine.load %w[%i, 0] : !t
+    affine.store %v, %new[%i + 1, 0] : !t
+  }
+  return %new : !t
+}
+
+// CHECK-LABEL: func @old_value_returned
+// CHECK:       return %arg0, %alloc
+// expected-warning @+1 {{the old value is returned too}}
+func.func @old_value_returned(%w: !t {memopt.donate}) -> (!t, !t) {
+  %new = memref.alloc() : !t
+  linalg.tanh ins(%w : !t) outs(%new : !t)
+  return %w, %new : !t, !t
+}
+
+// CHECK-LABEL: func @other_size
+// CHECK:       return %alloc
+// expected-warning @+1 {{its size may differ from the argument's}}
+func.func @other_size(%w: memref<?xf32> {memopt.donate}, %n: index, %v: f32) -> memref<?xf32> {
+  %twice = arith.addi %n, %n : index
+  %new = memref.alloc(%twice) : memref<?xf32>
+  linalg.fill ins(%v : f32) outs(%new : memref<?xf32>)
+  return %new : memref<?xf32>
+}
+
+// expected-warning @+1 {{is not used: no result has its type}}
+func.func @of_no_use(%w: !t {memopt.donate}, %y: !t) {
+  linalg.tanh ins(%w : !t) outs(%y : !t)
+  return
+}
