@@ -60,6 +60,8 @@ class Builder:
         self.module, self.caller, self.choices = module, caller, module.choices
         self.parameters = []
         self.scopes = [Scope([])]
+        self.results = []
+        """Those that steps have set aside for the function to return."""
         self.unread = set()
         self.zeros = set()
         self._lines = []
@@ -125,14 +127,14 @@ class Builder:
         if self.caller:
             buffer = self.parameter_for(self.caller.operand(shape, element))
         else:
-            buffer = self._argument(shape, element, " {memopt.donate}" * self.choices.chance(15))
+            buffer = self.argument(shape, element, " {memopt.donate}" * self.choices.chance(15))
         return self.offer(replace(buffer, writable=buffer.writable and self.scope.cell is None))
 
     def output(self, shape, element):
         """An initialised buffer that nothing else uses, and that the harness will look at."""
         if self.caller:
             return self.parameter_for(self.caller.output(shape, element))
-        return self._argument(shape, element)
+        return self.argument(shape, element)
 
     def parameter_for(self, actual):
         self.caller.unread -= actual.roots
@@ -141,7 +143,7 @@ class Builder:
         # The roots are the caller's, so the callee is valid however its parameters alias.
         return replace(actual, name=name)
 
-    def _argument(self, shape, element, attributes=""):
+    def argument(self, shape, element, attributes=""):
         name = self.name("%arg")
         buffer = Buffer(name, tuple(shape), element, frozenset([name]))
         sizes = "x".join(str(int(size)) for size in shape) if not is_static(shape) else ""

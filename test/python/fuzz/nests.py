@@ -240,15 +240,26 @@ def tangled(b, x):
 
     def statement(i, j, earlier):
         values = [load(i, j) for _ in range(b.choices.integer(1, 2))]
+        if not j and b.choices.chance(40):
+            values.append(_reduce(loops, [0], [size - margin], lambda k: load(i, [k])))
         value = b.value(f"math.sin {mix(b, values + earlier)} : f32")
-        target = b.choices.one_of([each for each in buffers if each.writable])
-        written.append(target)
-        loops.store(value, target, place(target, i, j))
+        writable = [each for each in buffers if each.writable]
+        target, other = b.choices.one_of(writable), b.choices.one_of(writable)
+        written.extend([target, other])
+        at, kept_at = place(target, i, j), place(other, i, j)
+        kept = loops.load(other, kept_at) if b.choices.chance(12) else None
+        if j and b.choices.chance(20):
+            guard = b.choices.one_of([[*j, -1], [1, *scaled(j, -1)]])
+            loops.choose([guard], lambda: loops.store(value, target, at))
+        else:
+            loops.store(value, target, at)
+        if kept:
+            loops.store(kept, other, kept_at)
 
     with loops.over(rows) as i:
         earlier = [load(i, None)] if b.choices.chance(30) else []
         for _ in range(b.choices.integer(1, 2)):
-            if b.choices.chance(20):
+            if b.choices.chance(30):
                 statement(i, None, earlier)
             with loops.over([size - margin]) as (j,):
                 for _ in range(1 + b.choices.chance(30)):
@@ -263,7 +274,7 @@ STAGES = {mapping: 3, normalised: 3, contracted: 2, windowed: 3, bordered: 2, to
 STAGES |= {vectorised: 2, running: 1, ragged: 1, tangled: 5}
 
 
-def _stage(b, x):
+def stage(b, x):
     chosen = b.choices.weighted(STAGES)
     b.module.features.add(chosen.__name__)
     return b.written(chosen(b, x))
@@ -273,13 +284,13 @@ def nests(b):
     """Nests between a narrow input and a narrow result, so that slicing pays."""
     x = hourglasses.widen(b, b.choices.one_of([24, 19, 37, 32, Dynamic(21)]))
     for _ in range(b.choices.integer(1, 3)):
-        x = _stage(b, x)
+        x = stage(b, x)
     hourglasses.narrow(b, x)
 
 
 def nest(b):
     """One nest on whatever is there: an argument, a view, or parameters that alias."""
-    _stage(b, b.source(element="f32", where=_suits))
+    stage(b, b.source(element="f32", where=_suits))
 
 
 def _suits(x):

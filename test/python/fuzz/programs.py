@@ -8,6 +8,7 @@ from fuzz import (
     cascades,
     control,
     elementwise,
+    functions,
     hourglasses,
     nests,
     networks,
@@ -21,7 +22,7 @@ from fuzz.choices import Choices
 from fuzz.resizing import bounded, resized_arguments, sizes_of
 
 STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | hourglasses.STEPS | control.STEPS
-STEPS |= cascades.STEPS | nests.STEPS
+STEPS |= cascades.STEPS | nests.STEPS | functions.STEPS
 STEPS |= signals.STEPS
 
 
@@ -45,6 +46,8 @@ _MIXES = [
     (signals.STEPS, 2),
     ({nests.nests: 1}, 1),
     (_times(8, nests.STEPS) | views.STEPS | control.STEPS, 4),
+    ({functions.layers: 1}, 1),
+    (elementwise.STEPS | {functions.state: 25, control.loop: 3}, 2),
     (STEPS | _times(2, control.STEPS), 3),
     (tensors.STEPS, 6),
 ]
@@ -138,4 +141,4 @@ def _results(b):
             break
         results.append(b.choices.recent(candidates))
         b.disown(results[-1])
-    return results
+    return results + b.results
