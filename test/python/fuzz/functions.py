@@ -36,7 +36,7 @@ def layers(b):
 def state(b):
     """A donated argument and the result that replaces it. Other steps go on to use both."""
     if b.depth:
-        return None
+        return
     size = b.size(static=True)
     old = b.offer(b.argument((size, size), "f32", " {memopt.donate}"))
     new = b.allocate(old.shape, "f32")
@@ -56,7 +56,6 @@ def state(b):
     if new in b.scope.owned:
         b.disown(new)
         b.results.append(new)
-    return None
 
 
 STEPS = {layers: 1, state: 1}
