@@ -48,7 +48,9 @@ def frontend_python(monkeypatch):
     """An interpreter with torch, torch-mlir and IREE. It imports the package under test."""
     monkeypatch.setenv("PYTHONPATH", str(Path(mlir_memopt.__file__).parents[1]), prepend=os.pathsep)
     advice = "set MEMOPT_FRONTEND_PYTHON to a Python with torch-mlir and iree-base-compiler"
-    return _require(os.environ.get("MEMOPT_FRONTEND_PYTHON"), advice)
+    python = _require(os.environ.get("MEMOPT_FRONTEND_PYTHON"), advice)
+    monkeypatch.setenv("MEMOPT_TORCH_PYTHON", python)
+    return python
 
 
 @pytest.fixture
