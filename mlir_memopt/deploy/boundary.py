@@ -21,6 +21,7 @@ from mlir_memopt.analysis.buffers import DONATE, Buffer
 from mlir_memopt.analysis.donation import replaced_arguments
 from mlir_memopt.bindings import Handle
 from mlir_memopt.cost.live_bytes import Peaks
+from mlir_memopt.deploy.entry import Donations
 from mlir_memopt.deploy.ports import C_TYPES, Interface, Tensor
 from mlir_memopt.diagnostics import MemoptError
 from mlir_memopt.model.declarations import declare_op
@@ -43,11 +44,11 @@ class OptimizeForC(Optimize):
     """`memopt-pipeline`, which also fills in the `interface` of the one public function."""
 
     interface: Interface = field(compare=False)
-    donated: Sequence[int] = ()
+    donations: Donations = field(compare=False)
 
     def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Peaks) -> None:
         is_entry = rewriter.function.is_public
-        boundary = _Boundary(rewriter, self.interface, self.donated) if is_entry else None
+        boundary = _Boundary(rewriter, self.interface, self.donations) if is_entry else None
         if boundary and self.interface.in_arena:
             InPlace().rewrite(rewriter, remarks)  # An output may now overwrite an input.
         super().pack(rewriter, remarks, limits)
@@ -56,11 +57,11 @@ class OptimizeForC(Optimize):
 
     def donors(self, rewriter: Rewriter) -> list[Value]:
         """Inputs in the arena count as donated too, but the user has not asked for that."""
-        return [each for each in super().donors(rewriter) if each.index in self.donated]
+        return [each for each in super().donors(rewriter) if each.index in self.donations]
 
 
 class _Boundary:
-    def __init__(self, rewriter: Rewriter, interface: Interface, donated: Sequence[int]) -> None:
+    def __init__(self, rewriter: Rewriter, interface: Interface, donated: Donations) -> None:
         self.rewriter = rewriter
         self.function = function = rewriter.function
         self.interface = interface
@@ -83,7 +84,7 @@ class _Boundary:
         kept = {output.argument for output in interface.outputs}
         self._update_signature(set() if interface.in_arena else set(donated) - kept)
 
-    def _list_arguments(self, donated: Sequence[int]) -> list[Tensor]:
+    def _list_arguments(self, donated: Donations) -> list[Tensor]:
         """Lists the inputs. Returns the outputs among the arguments: memrefs that are written."""
         memory, inputs, outputs = self.rewriter.memory, self.interface.inputs, []
         for argument in list(self.function.arguments):
@@ -105,15 +106,14 @@ class _Boundary:
                 outputs[-1].state = tensor
         return outputs
 
-    def _list_results(self, donated: Sequence[int]) -> None:
+    def _list_results(self, donated: Donations) -> None:
         """State stays in its argument, as does a result that has overwritten an input."""
-        rewriter, outputs, arguments = (
-            self.rewriter,
-            self.interface.outputs,
-            self.function.arguments,
-        )
+        rewriter, arguments = self.rewriter, self.function.arguments
+        outputs = self.interface.outputs
         inputs = {each.argument: each for each in self.interface.inputs}
         pairs = replaced_arguments(self.function.op.handle)
+        pairs = {number: at for number, at in pairs.items() if at not in donated}
+        pairs |= {number: at for at, number in donated.items() if number is not None}
         for number, result in enumerate(self.returns[0].operands if self.returns else ()):
             output = self._describe([op.operands[number] for op in self.returns], len(arguments))
             output.is_written = True
@@ -140,11 +140,8 @@ class _Boundary:
 
     def _report_sizes(self, output: Tensor, number: int) -> None:
         for dimension, size in output.sizes.items():
-            size.argument, size.by_value, size.is_written = (
-                len(self.function.arguments),
-                False,
-                True,
-            )
+            size.argument = len(self.function.arguments)
+            size.by_value, size.is_written = False, True
             holder = self._add_argument(size)
             for op in self.returns:
                 builder = self.rewriter.builder(op)

@@ -111,14 +111,13 @@ def _plan(module: Handle, request: Request, emit: Emit) -> Interface:
     keep_only_callees_of(module, function)
     set_index_bitwidth(module, request.processor.pointer_bits)
     interface = Interface(in_arena=request.io == "arena")
+    donations = entry.donate(find_function(module, function), request.donate)
     settle_shapes(module, function, request.shapes, request.max_shapes, interface.in_arena, emit)
-    donated = entry.mark_arguments(
-        find_function(module, function), request.donate, interface.in_arena
-    )
+    entry.mark_arguments(find_function(module, function), donations, interface.in_arena)
 
     warnings: list[Diagnostic] = []
     optimize = OptimizeForC(
-        arena="argument", budget=request.budget, interface=interface, donated=donated
+        arena="argument", budget=request.budget, interface=interface, donations=donations
     )
     optimize.apply(Session(module, warnings.append))
     _refuse_mallocs(module, warnings)

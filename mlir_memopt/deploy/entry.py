@@ -1,6 +1,6 @@
 """Chooses the function to compile, and settles who owns its arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mlir import ir
 
@@ -13,6 +13,9 @@ from mlir_memopt.execution.signature import argument_attributes
 from mlir_memopt.execution.upstream import ops_by_name, symbol_name
 from mlir_memopt.model.capture import Emit
 from mlir_memopt.model.locations import read_location
+
+Donations = Mapping[int, int | None]
+"""By the position of an argument that the user has donated, the result that replaces it."""
 
 
 def choose_entry(module: Handle, wanted: str | None) -> str:
@@ -35,36 +38,41 @@ def _is_public(function: Handle) -> bool:
     return "sym_visibility" not in attributes or attributes["sym_visibility"].value == "public"
 
 
-def mark_arguments(function: Handle, donate: Sequence[int], in_arena: bool) -> list[int]:
-    """Tell the passes what they may overwrite. Returns the arguments that the user donated."""
-    types = function.attributes["function_type"].value.inputs
-    given = [argument_attributes(function, position) for position in range(len(types))]
-    for position in donate:
+def donate(function: Handle, positions: Sequence[int]) -> Donations:
+    """Add to the function's donations. Results pair up by their types, so this precedes shapes."""
+    types, marks = _inputs(function)
+    for position in positions:
         if position not in range(len(types)):
             message = f"there is no input {position}: @{symbol_name(function)} takes {len(types)}"
             raise MemoptError(message)
         if not isinstance(types[position], ir.RankedTensorType | ir.MemRefType):
             raise MemoptError(f"input {position} is a scalar, which has no memory to donate")
-        given[position].setdefault(DONATE, ir.UnitAttr.get())
-    set_argument_attributes(function, given)
-
-    donated = []
+        marks[position].setdefault(DONATE, ir.UnitAttr.get())
+    set_argument_attributes(function, marks)
     results = {position: number for number, position in replaced_arguments(function).items()}
-    for position, (type, attributes) in enumerate(zip(types, given, strict=True)):
-        if position in results:  # Named, so that no input that is donated below takes its result.
-            attributes[DONATE] = ir.IntegerAttr.get(
-                ir.IntegerType.get_signless(64), results[position]
-            )
-        if DONATE in attributes:
-            donated.append(position)
-        elif isinstance(type, ir.RankedTensorType) and in_arena:
+    return {at: results.get(at) for at, attributes in enumerate(marks) if DONATE in attributes}
+
+
+def mark_arguments(function: Handle, donations: Donations, in_arena: bool) -> None:
+    """Tell the passes what they may overwrite."""
+    (types, marks), results = _inputs(function), function.attributes["function_type"].value.results
+    for position, (type, attributes) in enumerate(zip(types, marks, strict=True)):
+        number, is_tensor = donations.get(position), isinstance(type, ir.RankedTensorType)
+        if number is not None and results[number] == type:
+            # Named, so that no input that is donated below takes its result.
+            attributes[DONATE] = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), number)
+        elif position in donations or (is_tensor and in_arena):
             attributes[DONATE] = ir.UnitAttr.get()
-        elif isinstance(type, ir.RankedTensorType):
+        elif is_tensor:
             attributes["bufferization.writable"] = ir.BoolAttr.get(False)
         if isinstance(type, ir.RankedTensorType | ir.MemRefType):
             attributes["llvm.noalias"] = ir.UnitAttr.get()
-    set_argument_attributes(function, given)
-    return donated
+    set_argument_attributes(function, marks)
+
+
+def _inputs(function: Handle) -> tuple[list[Handle], list[dict[str, Handle]]]:
+    types = list(function.attributes["function_type"].value.inputs)
+    return types, [argument_attributes(function, position) for position in range(len(types))]
 
 
 def set_argument_attributes(function: Handle, marks: Sequence[dict[str, Handle]]) -> None:

@@ -14,6 +14,7 @@ from mlir_memopt.execution.upstream import ops_by_name, run_passes
 from mlir_memopt.model.capture import Emit
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.max_shapes import MAX_SHAPE, max_shape, set_max_shape
+from mlir_memopt.transforms.bufferize.front_ends import lower_front_end_ops
 
 _EXAMPLE_SIZE = 128
 
@@ -49,6 +50,8 @@ def settle_shapes(
             _refine(argument, type, with_cast=not has_tosa)
     results = function.attributes["function_type"].value.results
     function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(new, results))
+    if not has_tosa:
+        lower_front_end_ops(module.operation, emit)  # Casts fold only into structured ops.
     run_passes(module, "func.func(tosa-infer-shapes)" if has_tosa else "canonicalize")
     _refine_results(find_function(module, name))
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import subprocess
+from ctypes.util import find_library
 
 import numpy as np
 import pytest
@@ -90,6 +91,24 @@ def test_donated_state_stays_in_one_place(tmp_path, io):
     assert (a.tolist(), b.tolist()) == ([*range(0, 8 * 256, 8)], [*range(0, 13 * 256, 13)])
 
 
+@BOTH
+def test_state_stays_paired_when_its_shape_is_fixed(tmp_path, io):
+    text = """
+    func.func private @twice(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %y = arith.addf %x, %x : tensor<?xf32>
+      return %y : tensor<?xf32>
+    }
+    func.func @main(%x: tensor<?xf32> {memopt.donate = 0}) -> tensor<?xf32> {
+      %y = call @twice(%x) : (tensor<?xf32>) -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }"""
+    library = build(text, tmp_path, io=io, shapes={0: [256]})
+    x = library.tensor("INPUT_0")
+    x[:] = X
+    assert [library.call(*[x] * (io == "pointers")) for _ in range(2)] == [0, 0]
+    assert (x.tolist(), library.macros["OUTPUT_0_REPLACES_INPUT"]) == ((4 * X).tolist(), "0")
+
+
 def test_a_memref_that_is_written_is_an_output_too(tmp_path):
     text = """
     func.func @main(%x: memref<256xf32>, %sum: memref<256xf32>) {
@@ -122,6 +141,53 @@ def test_a_mask_of_booleans(tmp_path):
     mask = np.arange(256) % 3 == 0
     y, above = build(text, tmp_path)(mask, X)
     assert (y.tolist(), above.tolist()) == (np.where(mask, X, -1).tolist(), (y > -1).tolist())
+
+
+def test_calls_to_libm_are_not_rewritten(tmp_path):
+    """LLVM would make these `x * x` and `exp2f(3 * x)`."""
+    text = """
+    func.func @main(%x: tensor<4096xf32>) -> (tensor<4096xf32>, tensor<4096xf32>) {
+      %two = arith.constant dense<2.0> : tensor<4096xf32>
+      %eight = arith.constant dense<8.0> : tensor<4096xf32>
+      %a = math.powf %x, %two : tensor<4096xf32>
+      %b = math.powf %eight, %x : tensor<4096xf32>
+      return %a, %b : tensor<4096xf32>, tensor<4096xf32>
+    }"""
+    powf = ctypes.CFUNCTYPE(*[ctypes.c_float] * 3)(("powf", ctypes.CDLL(find_library("m"))))
+    x = np.random.default_rng(0).random(4096, np.float32)
+    expected = [[powf(v, 2) for v in x], [powf(8, v) for v in x]]
+    assert [each.tolist() for each in build(text, tmp_path)(x)] == expected
+
+
+def test_powers_that_llvm_has_no_code_for(tmp_path):
+    text = """
+    func.func @main(%x: tensor<9xi64>) -> (tensor<9xi64>, tensor<9xf32>) {
+      %half = arith.constant dense<0.5> : tensor<9xf32>
+      %a = math.ipowi %x, %x : tensor<9xi64>
+      %b = math.fpowi %half, %x : tensor<9xf32>, tensor<9xi64>
+      return %a, %b : tensor<9xi64>, tensor<9xf32>
+    }"""
+    x = np.arange(9)
+    whole, halves = build(text, tmp_path)(x)
+    assert (whole.tolist(), halves.tolist()) == ((x**x).tolist(), (0.5**x).tolist())
+
+
+def test_what_a_library_cannot_promise_is_said(tmp_path):
+    text = """
+    memref.global "private" @last : memref<f32> = dense<0.0>
+    func.func private @log_it(f32)
+    func.func @main(%x: f32) {
+      %last = memref.get_global @last : memref<f32>
+      %old = memref.load %last[] : memref<f32>
+      memref.store %x, %last[] : memref<f32>
+      call @log_it(%old) : (f32) -> ()
+      return
+    }"""
+    library = compile_text(text, tmp_path)
+    assert "calls must not run at the same time" in library.header.read_text()
+    assert ["calls @log_it" in each.message for each in library.diagnostics] == [True]
+    with pytest.raises(MemoptError, match="cannot use MLIR's run-time library"):
+        compile_text(text.replace("return", "vector.print %x : f32 return"), tmp_path)
 
 
 def weighted(constant, resources=""):
@@ -209,7 +275,7 @@ func.func @main(%n: index) -> tensor<f32> {
         (CHAIN, {"hard_float": True}, "an option of cortex-m4"),
         (CHAIN, {"function": "other"}, "no function @other"),
         (CHAIN, {"shapes": {0: (7,)}}, "'7' is not a shape for input 0"),
-        (CHAIN.replace("256x", "2x?x"), {}, "(?s)no bound.*--shape 0=2x1"),
+        (CHAIN.replace("256x", "2x?x"), {}, "(?s)no bound.*--shape 0=2x128"),
         (CHAIN.replace("main", "f") + CHAIN.replace("main", "g"), {}, "name one of @f, @g"),
         (CHAIN.replace("f32", "f80"), {}, "C has no type"),
         (weighted("dense_resource<__elided__>"), {}, "lacks the values"),

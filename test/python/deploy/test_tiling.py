@@ -197,6 +197,38 @@ CASES = {
         x="3x11xi8",
         y="3x15xi8",
     ),
+    "a-weight-that-is-a-view-of-bytes": function(
+        """%bytes = memref.get_global @w : memref<1152xi8>
+        %c0 = arith.constant 0 : index
+        %w = memref.view %bytes[%c0][] : memref<1152xi8> to memref<32x9xf32>
+        linalg.matvec ins(%w, %x : memref<32x9xf32>, $x) outs(%y : $y)""",
+        constant("w", (1152,), "i8", 0, 60),
+        x="9xf32",
+        y="32xf32",
+    ),
+    "a-whole-power": function(
+        generic(
+            ["i"],
+            "p",
+            "outs(%y : $y)",
+            """^bb0(%v: f32):
+            %three = arith.constant 3 : i64
+            %cube = math.fpowi %v, %three : f32, i64
+            linalg.yield %cube : f32""",
+        ),
+        y="37xf32",
+    ),
+    "a-size-that-comes-out-negative": function(
+        """%word = memref.load %n[] : $n
+        %some = arith.index_cast %word : i32 to index
+        %nine = arith.constant 9 : index
+        %k = arith.subi %some, %nine : index
+        %p = memref.subview %x[40] [%k] [1] : $x to memref<?xf32, strided<[1], offset: 40>>
+        %one = arith.constant 1.0 : f32
+        linalg.fill ins(%one : f32) outs(%p : memref<?xf32, strided<[1], offset: 40>>)""",
+        n="i32",
+        x="50xf32",
+    ),
     "sizes-known-at-run-time": function(
         """%word = memref.load %n[] : $n
         %some = arith.index_cast %word : i32 to index
