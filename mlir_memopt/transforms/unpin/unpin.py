@@ -6,6 +6,7 @@ from mlir_memopt.passes.function_pass import FunctionPass, Remarks
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.nests.structured_pass import keep_dialects
 from mlir_memopt.transforms.unpin.carried import hoist_carried
+from mlir_memopt.transforms.unpin.device import share_device_buffers
 from mlir_memopt.transforms.unpin.frees import fold_guarded_frees, free_early, gather_frees
 from mlir_memopt.transforms.unpin.own_layouts import drop_layouts
 
@@ -29,3 +30,4 @@ class Unpin(FunctionPass):
         hoist_carried(rewriter, remarks)
         gather_frees(rewriter, remarks)
         free_early(rewriter, remarks)
+        share_device_buffers(rewriter, remarks)
