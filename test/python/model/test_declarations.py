@@ -6,7 +6,7 @@ import pytest
 from mlir import ir
 
 from mlir_memopt import MemoptError, analyze, declare_op, run_pipeline
-from mlir_memopt.model import semantics
+from mlir_memopt.model import declarations, semantics
 from mlir_memopt.model.declarations import load_declarations
 
 CHAIN = """
@@ -47,7 +47,8 @@ ALIAS = "!row = memref<256xf32>"
 
 
 @pytest.fixture(autouse=True)
-def forget_declarations():
+def forget_declarations(monkeypatch):
+    monkeypatch.setattr(declarations, "_functions", {})
     built_in = dict(semantics.TABLE)
     yield
     semantics.TABLE.clear()
@@ -62,9 +63,9 @@ def rewritten(text, passes="memopt-split-lifetimes"):
     return module
 
 
-def op_names(text):
-    module = rewritten(text)
-    return [op.operation.name for op in module.body.operations[0].entry_block]
+def op_names(text, *passes):
+    module = rewritten(text, *passes)
+    return [op.operation.name for op in module.body.operations[-1].entry_block]
 
 
 def test_a_declaration_unblocks_the_buffers():
@@ -159,3 +160,49 @@ def test_the_commands_read_files(tmp_path):
     (tmp_path / "ops.toml").write_text('["my.step"]\nreads = [0]\noverwrites = [1]')
     assert "memref<2048xi8>" in run("memopt-opt", "--memopt-plan").stdout
     assert "3.00 KiB -> 2.00 KiB" in run("memopt-report", "--optimize").stdout
+
+
+CALLS = """
+func.func private @step(!row, !row)
+func.func private @make(!row) -> !row
+func.func @main(%data: !row) {
+  %a = call @make(%data) : (!row) -> !row
+  %b = memref.alloc() : !row
+  call @step(%a, %b) : (!row, !row) -> ()
+  %c = memref.alloc() : !row
+  call @step(%b, %c) : (!row, !row) -> ()
+  call @step(%c, %data) : (!row, !row) -> ()
+  return
+}"""
+
+
+def test_a_declared_function_keeps_no_buffer():
+    assert "memref.dealloc" not in op_names(CALLS)
+    declare_op("@step", reads=[0], overwrites=[1])
+    assert op_names(CALLS).count("memref.dealloc") == 2
+
+
+def test_what_a_declared_function_allocates_is_freed_after_its_last_use(tmp_path):
+    (tmp_path / "ops.toml").write_text(
+        '["@step"]\nreads = [0]\noverwrites = [1]\n["@make"]\nreads = [0]\nallocates = [0]'
+    )
+    load_declarations(tmp_path / "ops.toml")
+    assert op_names(CALLS, "memopt-unpin")[1:4] == ["memref.alloc", "func.call", "memref.dealloc"]
+
+
+def test_a_body_wins_over_a_declaration():
+    declare_op("@step", reads=[0], overwrites=[1])
+    body = '@step(%x: !row, %y: !row) { "my.keep"(%x, %y) : (!row, !row) -> () return }'
+    assert "memref.dealloc" not in op_names(CALLS.replace("@step(!row, !row)", body))
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "message"),
+    [
+        ("my.op", {"allocates": [0]}, "is no '@function'"),
+        ("@f", {"allocates": [0], "aliases": {0: [0]}}, "in both 'aliases' and 'allocates'"),
+    ],
+)
+def test_only_a_function_allocates_and_then_returns_no_view(name, keys, message):
+    with pytest.raises(MemoptError, match=message):
+        declare_op(name, **keys)
