@@ -134,10 +134,25 @@ class OpWriter:
 
     def _outer(self, value: Value, operand: Operand, loop: int, begin: Size, count: Size) -> Value:
         offsets, sizes = operand.indexing.sliced(loop, begin, count)
+        if earlier := self._earlier_slice(value):
+            value, starts = earlier
+            offsets = [start + offset for start, offset in zip(starts, offsets, strict=True)]
         key = (value, *offsets, *sizes)
         if key not in self._subviews:
             self._subviews[key] = self.builder.subview(value, offsets, sizes)
         return self._subviews[key]
+
+    def _earlier_slice(self, value: Value) -> tuple[Value, list[Size]] | None:
+        """The source and the offsets of a subview that some loop moves.
+
+        In affine loops, upstream's `expand-strided-metadata` fails on a subview of such a subview.
+        """
+        op = value.op
+        if not (op and op.name == "memref.subview" and value.type.offset is None):
+            return None
+        offsets, _, steps = self._rewriter.memory.scalars.offsets_sizes_strides(op)
+        is_plain = len(offsets) == len(value.type.shape or ()) and set(steps) == {1}
+        return (op.operands[0], offsets) if is_plain else None
 
     def _inner(self, operand: Operand, loop: int, begin: Size, count: Size) -> Value:
         layout = self._held(self.builder, operand, loop, begin, count)

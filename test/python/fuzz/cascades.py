@@ -3,8 +3,10 @@
 An image has its lines first, or behind its channels. Every stage keeps that layout.
 """
 
+from dataclasses import replace
+
 from fuzz import linalg, views
-from fuzz.buffers import commas
+from fuzz.buffers import Dynamic, commas
 from fuzz.elementwise import decay
 from fuzz.hourglasses import by_position, checked, in_place, narrow, peeked, pointwise
 from fuzz.linalg import binary, generic, mix
@@ -165,4 +167,47 @@ def cascade(b):
     narrow(b, x)
 
 
-STEPS = {cascade: 1}
+def _resized(b, x, axis, lines, value):
+    """A buffer like `x`. The SSA value `lines` is known to the passes, as a fresh size is not."""
+    buffer = replace(x, shape=with_size(x.shape, axis, Dynamic(value)), layout=None)
+    name = b.value(f"memref.alloc({lines}) : {buffer.type}")
+    buffer = replace(buffer, name=name, roots=frozenset([name]), writable=True)
+    b.scope.owned.append(buffer)
+    return buffer
+
+
+def _dynamic_window(b, x, axis, lines):
+    """A pad and a convolution that keep the number of lines."""
+    taps, dilation = b.choices.one_of([3, 2, 5]), 1 + b.choices.chance(20)
+    reach, count = (taps - 1) * dilation, int(x.shape[axis])
+    longer = b.value(f"arith.addi {lines}, {b.constant(reach)} : index")
+    padded = linalg.fill(b, _resized(b, x, axis, longer, count + reach), 0.25)
+    offsets = with_size((0,) * x.rank, axis, b.choices.integer(0, reach))
+    ranges = f"[{commas(offsets)}] [{commas(with_size(x.shape, axis, lines))}] [1, 1, 1]"
+    interior = padded.window(offsets, x.shape, (1,) * x.rank)
+    interior = b.define(interior, f"memref.subview {padded}{ranges} : {padded.type} to {{}}")
+    linalg.pointwise(b, [x], interior)
+    output, weights = linalg.fill(b, _resized(b, x, axis, lines, count)), b.input((taps,), "f32")
+    maps = [with_size(_all(x), axis, f"d{axis} + d3 * {dilation}"), [3], _all(x)]
+    generic(b, [padded, weights], [output], maps, "pppr", lambda xs, o: decay(b, [mix(b, xs)], o))
+    return b.written(output)
+
+
+def dynamic_cascade(b):
+    """The image may turn out shorter than a line buffer."""
+    axis, count = b.choices.integer(0, 1), b.choices.one_of([37, 13, 4, 3, 2, 1])
+    others = [b.choices.one_of([5, 17, 2]), b.choices.one_of([3, 1])]
+    shape = (others[1], Dynamic(count), others[0]) if axis else (Dynamic(count), *others)
+    x = b.input(shape, "f32")
+    lines = b.value(f"memref.dim {x}, {b.constant(axis)} : {x.type}")
+    for _ in range(b.choices.integer(1, 4)):
+        y = _dynamic_window(b, x, axis, lines)
+        is_skipped = b.choices.chance(30)
+        x = linalg.pointwise(b, [x, y], _resized(b, x, axis, lines, count)) if is_skipped else y
+    if b.choices.chance(50):
+        narrow(b, b.written(x), axis)
+    else:
+        b.written(x)
+
+
+STEPS = {cascade: 3, dynamic_cascade: 1}

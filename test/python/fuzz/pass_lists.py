@@ -50,6 +50,8 @@ _SUITS = {
         "convolutions",
         "feed_forward",
         "cascade",
+        "dynamic_cascade",
+        "scatter",
         "signal",
     },
     "memopt-inline": {"call", "layers"},
@@ -57,7 +59,8 @@ _SUITS = {
     "memopt-unpin": {"generations", "ping_pong", "choose"},
     "memopt-shrink": {"cropped", "difference", "excerpts"},
     "memopt-schedule": {"rivals"},
-    "memopt-rematerialize": {"detour", "skip_connection"},
+    "memopt-rematerialize": {"detour", "skip_connection", "masks", "statistics"},
+    "memopt-fold-views": {"repeats"},
 }
 
 

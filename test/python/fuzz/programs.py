@@ -8,10 +8,12 @@ from fuzz import (
     cascades,
     control,
     elementwise,
+    formulas,
     functions,
     hourglasses,
     nests,
     networks,
+    scatters,
     signals,
     tensors,
     views,
@@ -23,7 +25,7 @@ from fuzz.resizing import bounded, resized_arguments, sizes_of
 
 STEPS = elementwise.STEPS | views.STEPS | networks.STEPS | hourglasses.STEPS | control.STEPS
 STEPS |= cascades.STEPS | nests.STEPS | functions.STEPS
-STEPS |= signals.STEPS
+STEPS |= formulas.STEPS | scatters.STEPS | signals.STEPS
 
 
 def _times(factor, steps):
@@ -43,6 +45,7 @@ _MIXES = [
     (hourglasses.STEPS, 1),
     (elementwise.STEPS | views.STEPS | _times(3, networks.STEPS), 3),
     (cascades.STEPS, 1),
+    (formulas.STEPS | _times(3, scatters.STEPS), 1),
     (signals.STEPS, 2),
     ({nests.nests: 1}, 1),
     (_times(8, nests.STEPS) | views.STEPS | control.STEPS, 4),
