@@ -87,10 +87,10 @@ class Chains:
             maps = access.structured and access.structured.maps
             if access.op.block.parent.kind is Kind.STRUCTURED:
                 return True
+            forms = maps[access.operand] if maps and access.use & READ else ()
+            if any(len(form.terms) > 1 for form in forms):
+                return True
             if maps and access.use == READ:
-                forms = maps[access.operand]
-                if any(len(form.terms) > 1 for form in forms):
-                    return True
                 offsets.add(
                     (
                         self._legaliser.memory.layout(access.value).offset,

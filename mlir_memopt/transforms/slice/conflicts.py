@@ -67,17 +67,15 @@ def check_outer(
         if buffer.may_alias and aliasing > 1:
             return Refusal("an output may overlap an input; mark it llvm.noalias if it cannot", op)
         first, last = uses[0][0], uses[-1][0]
-        is_alone = first == last and first not in with_halos and _is_in_order(writer, len(uses))
+        is_alone = first == last and first not in with_halos and _is_in_order(writer, buffer)
         if not (is_alone or keeps_order(buffer)):
             return Conflict("a slice would use what another slice writes", op, buffer=buffer)
     return None
 
 
-def _is_in_order(cut: Cut, uses: int) -> bool:
-    """For the elements of a buffer that the op writes, and has so many uses of.
-
-    A scatter must be cut along its outermost loop. For an accumulator, the outermost reduction will
-    do, and `may_cut` allows no other.
-    """
+def _is_in_order(cut: Cut, output: Buffer) -> bool:
+    """For an accumulator, `may_cut` has seen to it: it allows only the outermost reduction."""
     op, loop = cut.op, cut.loop
-    return loop == UNCUT or op.runs_in_order(loop) or (uses == 1 and op.reduces(loop))
+    if loop == UNCUT or op.keeps_order(loop, output):
+        return True
+    return op.reduces(loop) and sum(use.buffer is output for use in op.uses) == 1

@@ -23,7 +23,7 @@ from typing import NamedTuple
 from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.cost.tuning import STREAM_REUSE
 from mlir_memopt.model.refusal import Refusal
-from mlir_memopt.model.semantics import READ, WRITE
+from mlir_memopt.model.semantics import READ, UPDATE, WRITE
 from mlir_memopt.model.sizes import Size, estimate
 from mlir_memopt.transforms.slice.bands import UNCUT, Band
 from mlir_memopt.transforms.slice.conflicts import check_outer, check_own_band, uses_of
@@ -81,13 +81,19 @@ def check_order(group: Group, cuts: Sequence[Cut]) -> Refusal | None:
 
 
 def has_bands(group: Group, cuts: Sequence[Cut], uses: Sequence[tuple[int, Use]]) -> bool:
-    """Whether all these uses of one buffer keep pace, in columns that can be compared."""
+    """Whether all these uses of one buffer keep pace, in columns that can be compared.
+
+    A writer's iterations may share columns if they keep their order, since none runs twice.
+    """
     buffer = uses[0][1].buffer
     writers = (cuts[index] for index, use in uses if use.use & WRITE)
     return (
         all(group.band(cuts[index], use) for index, use in uses)
         and len(group.origins(buffer, [use for _, use in uses])) == 1
-        and not any(check_own_band(group, cut, buffer) for cut in writers)
+        and all(
+            not check_own_band(group, cut, buffer) or cut.op.keeps_order(cut.loop, buffer)
+            for cut in writers
+        )
     )
 
 
@@ -100,11 +106,13 @@ def windows(group: Group, cuts: Sequence[Cut]) -> list[Buffer]:
     for buffer, uses in uses_of(cuts).items():
         reads = (group.band(cuts[i], use) for i, use in uses if use.use == READ)
         bands = [band for band in reads if band and band.stride] if buffer in group.inner else []
+        updates = (group.band(cuts[i], use) for i, use in uses if use.use == UPDATE)
         if bands:
             spread = max(b.start + b.overhang for b in bands) - min(b.start for b in bands)
             period, unit = group.axis(buffer)
             is_near = 0 < _NEAR_SHARE * spread * estimate(unit) <= estimate(period)
-            if is_near or any(band.overhang > 0 for band in bands):
+            moving = (*bands, *(band for band in updates if band and band.stride))
+            if is_near or any(band.overhang > 0 for band in moving):
                 found.append(buffer)
     return found
 

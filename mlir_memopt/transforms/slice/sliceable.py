@@ -5,6 +5,7 @@ from functools import cache
 from typing import TypeAlias
 
 from mlir_memopt.analysis.bounds import Bounds
+from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.indexed import IndexedOp, Operand
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.cost.dependences import Dependences
@@ -40,10 +41,20 @@ class Sliceable:
         """Whether every output stays put while the loop runs."""
         return all(visit.strides[loop] == 0 for visit in self._written)
 
-    def runs_in_order(self, loop: int) -> bool:
-        """Whether its slices, one after another, run all iterations in their original order."""
-        is_one_nest = not self.structured.tiles and self.structured.op.name != "linalg.softmax"
-        return is_one_nest and all(extent == 1 for extent in self.extents[:loop])
+    def keeps_order(self, loop: int, buffer: Buffer) -> bool:
+        """Whether slices of `loop` take the iterations that meet at an element in their old order.
+
+        They do if no loop is outside it, or if each one that is picks elements of its own:
+
+            for c, h, k: out[c, 2 * h + k] += in[c, h] * w[k]    // h may be cut, but not k.
+        """
+        if self.structured.tiles or self.structured.op.name == "linalg.softmax":
+            return False
+        outside = {i for i, extent in enumerate(self.extents[:loop]) if extent != 1}
+        use, *others = (use for use in self.uses if use.buffer is buffer)
+        if others or isinstance(use, Load) or not use.indexing.layout.is_injective:
+            return not outside
+        return outside <= {form.sole_input for form in use.indexing.map}
 
     def _may_cut(self, loop: int) -> bool:
         """A reduction keeps its order only if its outermost loop is the one that is cut.

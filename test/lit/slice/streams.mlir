@@ -277,3 +277,44 @@ func.func @op_without_outputs(%x: !padded, %w: !taps, %out: !image {llvm.noalias
   linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
   return
 }
+
+// A transposed convolution adds each line into three, so the line buffer holds partial sums.
+// CHECK-LABEL: @lines_are_spread(
+// CHECK-NOT:     memref.alloc() : memref<75x16xf32>
+// CHECK:         scf.for
+func.func @lines_are_spread(%x: !image, %w: memref<3xf32>, %out: memref<75x16xf32> {llvm.noalias}) {
+  %zero = arith.constant 0.0 : f32
+  %t = memref.alloc() : memref<75x16xf32>
+  linalg.fill ins(%zero : f32) outs(%t : memref<75x16xf32>)
+  linalg.generic {
+      indexing_maps = [affine_map<(j, i, k) -> (i, j)>, affine_map<(j, i, k) -> (k)>, affine_map<(j, i, k) -> (2 * i + k, j)>],
+      iterator_types = ["parallel", "reduction", "reduction"]}
+      ins(%x, %w : !image, memref<3xf32>) outs(%t : memref<75x16xf32>) {
+  ^bb0(%in: f32, %weight: f32, %old: f32):
+    %product = arith.mulf %in, %weight : f32
+    %new = arith.subf %product, %old : f32
+    linalg.yield %new : f32
+  }
+  linalg.tanh ins(%t : memref<75x16xf32>) outs(%out : memref<75x16xf32>)
+  return
+}
+
+// With the taps outermost, line 2 gets tap 0 of line 1 before tap 2 of line 0.
+// CHECK-LABEL: @lines_are_spread_tap_by_tap
+// CHECK:         memref.alloc() : memref<75x16xf32>
+func.func @lines_are_spread_tap_by_tap(%x: !image, %w: memref<3xf32>, %out: memref<75x16xf32> {llvm.noalias}) {
+  %zero = arith.constant 0.0 : f32
+  %t = memref.alloc() : memref<75x16xf32>
+  linalg.fill ins(%zero : f32) outs(%t : memref<75x16xf32>)
+  linalg.generic {
+      indexing_maps = [affine_map<(k, i, j) -> (i, j)>, affine_map<(k, i, j) -> (k)>, affine_map<(k, i, j) -> (2 * i + k, j)>],
+      iterator_types = ["reduction", "reduction", "parallel"]}
+      ins(%x, %w : !image, memref<3xf32>) outs(%t : memref<75x16xf32>) {
+  ^bb0(%in: f32, %weight: f32, %old: f32):
+    %product = arith.mulf %in, %weight : f32
+    %new = arith.subf %product, %old : f32
+    linalg.yield %new : f32
+  }
+  linalg.tanh ins(%t : memref<75x16xf32>) outs(%out : memref<75x16xf32>)
+  return
+}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fuzz import linalg, views
 from fuzz.buffers import Dynamic, commas
 from fuzz.elementwise import decay
-from fuzz.hourglasses import by_position, checked, in_place, narrow, peeked, pointwise
+from fuzz.hourglasses import by_position, checked, in_place, narrow, peeked, pointwise, scattered
 from fuzz.linalg import binary, generic, mix
 from fuzz.views import slab, with_size
 
@@ -107,6 +107,11 @@ def zero_stuffed(b, x, axis):
     return convolved(b, b.written(output), axis)
 
 
+def spread(b, x, axis):
+    """A transposed convolution that adds each line into several."""
+    return (convolved if x.shape[axis] > _MAX_LINES // 2 else scattered)(b, x, axis)
+
+
 def skipped(b, x, axis):
     y = convolved(b, convolved(b, x, axis), axis)
     return linalg.pointwise(b, [x, y], b.choices.one_of([_fresh(b, x.shape), y]))
@@ -144,7 +149,7 @@ def tapped(b, x, axis):
 
 
 STAGES = {convolved: 6, strided: 4, skipped: 2, upsampled: 2, u_shaped: 2, zero_stuffed: 1}
-STAGES |= {neighbours: 1, smoothed_in_place: 1, tapped: 1}
+STAGES |= {neighbours: 1, smoothed_in_place: 1, tapped: 1, spread: 2}
 _ELEMENTWISE = {pointwise: 3, in_place: 3, by_position: 2, checked: 1, peeked: 1}
 
 

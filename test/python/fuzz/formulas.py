@@ -114,7 +114,10 @@ def _apply(b, mask):
 
 @_temporaries
 def masks(b):
-    shape = (b.choices.one_of([17, 13, 24, 5, 9, Dynamic(19), Dynamic(1)]), b.choices.one_of([19, 11]))
+    shape = (
+        b.choices.one_of([17, 13, 24, 5, 9, Dynamic(19), Dynamic(1)]),
+        b.choices.one_of([19, 11]),
+    )
     mask, inputs = _formula(b, b.allocate((*shape, *[3] * b.choices.chance(20)), "f32"))
     for _ in range(b.choices.integer(1, 4)):
         match b.choices.weighted({"change": 5, "apply": 3, "start again": 1, "change an input": 1}):

@@ -184,13 +184,15 @@ def stacked(b, x):
     return output
 
 
-def scattered(b, x):
+def scattered(b, x, axis=None):
     """A transposed convolution: neighbouring iterations add into the same elements."""
-    axis, stride = _static_axis(b, x), b.choices.one_of([2, 1])
-    shape = with_size(x.shape, axis, (x.shape[axis] - 1) * stride + 2)
-    output, weights = linalg.fill(b, _fresh(b, shape)), b.input((2,), "f32")
-    maps = [_all(x), [x.rank], with_size(_all(x), axis, f"d{axis} * {stride} + d{x.rank}")]
-    loops = with_size("p" * x.rank + "r", axis, "r")
+    axis = _static_axis(b, x) if axis is None else axis
+    stride, taps = b.choices.one_of([2, 1]), b.choices.one_of([2, 3])
+    shape = with_size(x.shape, axis, (x.shape[axis] - 1) * stride + taps)
+    output, weights = linalg.fill(b, _fresh(b, shape)), b.input((taps,), "f32")
+    *own, tap = b.choices.permutation(x.rank + 1) if b.choices.chance(40) else range(x.rank + 1)
+    maps = [own, [tap], with_size(own, axis, f"d{own[axis]} * {stride} + d{tap}")]
+    loops = ["r" if loop in (own[axis], tap) else "p" for loop in range(x.rank + 1)]
     generic(b, [x, weights], [output], maps, loops, lambda xs, o: decay(b, [mix(b, xs)], o))
     return output
 
