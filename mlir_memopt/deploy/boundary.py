@@ -24,6 +24,7 @@ from mlir_memopt.cost.live_bytes import Peaks
 from mlir_memopt.deploy.entry import Donations
 from mlir_memopt.deploy.ports import C_TYPES, Interface, Tensor
 from mlir_memopt.diagnostics import MemoptError
+from mlir_memopt.execution.upstream import ops_by_name, run_passes
 from mlir_memopt.model.declarations import declare_op
 from mlir_memopt.model.locations import read_location
 from mlir_memopt.model.max_shapes import MAX_SHAPE, max_shape
@@ -31,11 +32,14 @@ from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import WRITE, Kind
 from mlir_memopt.model.sizes import as_int
 from mlir_memopt.passes.function_pass import Remarks
+from mlir_memopt.passes.session import Session
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.transforms.bufferize.bufferize import bufferize
 from mlir_memopt.transforms.inplace import InPlace
 from mlir_memopt.transforms.optimize.optimize import Optimize
 from mlir_memopt.transforms.state.results import deliver
 
+_TO_SEQUENTIAL = ("scf-forall-to-for", "scf-parallel-for-to-nested-fors")
 _CALLER_WRITES, _CALLER_READS = "memopt.caller_writes", "memopt.caller_reads"
 
 
@@ -45,6 +49,18 @@ class OptimizeForC(Optimize):
 
     interface: Interface = field(compare=False)
     donations: Donations = field(compare=False)
+
+    def apply(self, session: Session) -> None:
+        """A library has one thread, so the iterations of a parallel loop can share buffers."""
+        bufferize(session, frees_follow=True)
+        ops = ops_by_name(session.operation)
+        bodies = map(ops_by_name, ops["scf.forall"] + ops["scf.parallel"] + ops["affine.parallel"])
+        if any(body["memref.alloc"] or body["func.call"] for body in bodies):
+            session.invalidate()
+            run_passes(
+                session.operation, *["lower-affine"] * bool(ops["affine.parallel"]), *_TO_SEQUENTIAL
+            )
+        super().apply(session)
 
     def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Peaks) -> None:
         is_entry = rewriter.function.is_public

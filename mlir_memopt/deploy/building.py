@@ -30,7 +30,12 @@ from mlir_memopt.files import naming_failures, open_file
 from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.model.data_layout import set_index_bitwidth
 from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.max_shapes import MAX_SHAPE
 from mlir_memopt.passes.session import Session
+
+_BOUND_IT = Diagnostic(
+    "note", "bound the inputs that it depends on: --max-shape, with --io pointers"
+)
 
 
 @dataclass(frozen=True)
@@ -131,11 +136,11 @@ def _refuse_mallocs(module: Handle, warnings: Sequence[Diagnostic]) -> None:
     """The planner's warnings say why."""
     ops = ops_by_name(module)
     for op in ops["memref.alloc"] + ops["memref.realloc"] + ops["bufferization.clone"]:
-        notes = [
-            note
-            for warning in warnings
-            for note in (Diagnostic("note", warning.message, warning.location), *warning.notes)
-        ]
+        notes = []
+        for warning in warnings:
+            reason = warning.message.removeprefix("arena=argument leaves a malloc for ")
+            notes.append(Diagnostic("note", reason, warning.location))
+            notes += [_BOUND_IT if MAX_SHAPE in cure.message else cure for cure in warning.notes]
         message = f"the library cannot call malloc, and {op.result.type} has no place in the arena"
         raise MemoptError(message, read_location(op.location), tuple(notes))
 

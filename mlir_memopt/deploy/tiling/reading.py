@@ -67,13 +67,23 @@ class NestReader:
             if self.layout(base.op.operands[0]).offset != 0:
                 raise inapplicable("an operand is a view of a view with an offset")
             base = memory.base(base.op.operands[0])
-        reach = None
-        for layout in bounds[: 1 + (base is not memory.base(view))]:
-            first, last = start + layout.offset * size, start + layout.last * size
-            if reach is None and isinstance(first, int) and isinstance(last, int):
-                reach = range(first, last + size)
+        reaches = [
+            self._reach(each, start, size) for each in bounds[: 1 + (base is not memory.base(view))]
+        ]
+        known = [each for each in reaches if each is not None]
+        reach = range(max(r.start for r in known), min(r.stop for r in known)) if known else None
         strides = tuple(stride * size for stride in visited.strides)
         return Cursor(base, start + visited.offset * size, strides, size, buffer, reach)
+
+    def _reach(self, layout: StridedLayout, start: Size, size: int) -> range | None:
+        """The bytes that a layout stays within, at every size up to the bounds."""
+        ranges = self.memory.ranges
+        first = ranges.lowest(start + layout.offset * size)
+        last = ranges.highest(start + layout.last * size)
+        runs_forward = all(ranges.at_most(0, stride) for stride in layout.strides)
+        if runs_forward and isinstance(first, int) and isinstance(last, int):
+            return range(first, last + size)
+        return None
 
     def layout(self, view: Value) -> StridedLayout:
         layout = self.layouts.of(view)

@@ -109,6 +109,27 @@ def test_state_stays_paired_when_its_shape_is_fixed(tmp_path, io):
     assert (x.tolist(), library.macros["OUTPUT_0_REPLACES_INPUT"]) == ((4 * X).tolist(), "0")
 
 
+def test_the_iterations_of_a_parallel_loop_share_their_buffers(tmp_path):
+    text = """
+    func.func @main(%x: memref<4x64xf32>) {
+      scf.forall (%i) in (4) {
+        %row = memref.subview %x[%i, 0] [1, 64] [1, 1]
+          : memref<4x64xf32> to memref<64xf32, strided<[1], offset: ?>>
+        %old = memref.alloc() : memref<64xf32>
+        memref.copy %row, %old : memref<64xf32, strided<[1], offset: ?>> to memref<64xf32>
+        linalg.generic {iterator_types = ["parallel"],
+            indexing_maps = [affine_map<(j) -> (63 - j)>, affine_map<(j) -> (j)>]}
+            ins(%old : memref<64xf32>) outs(%row : memref<64xf32, strided<[1], offset: ?>>) {
+        ^bb0(%value: f32, %unused: f32):
+          linalg.yield %value : f32
+        }
+      }
+      return
+    }"""
+    x = X.reshape(4, 64)
+    assert build(text, tmp_path)(x)[0].tolist() == x[:, ::-1].tolist()
+
+
 def test_a_memref_that_is_written_is_an_output_too(tmp_path):
     text = """
     func.func @main(%x: memref<256xf32>, %sum: memref<256xf32>) {
@@ -279,7 +300,7 @@ func.func @main(%n: index) -> tensor<f32> {
         (CHAIN.replace("main", "f") + CHAIN.replace("main", "g"), {}, "name one of @f, @g"),
         (CHAIN.replace("f32", "f80"), {}, "C has no type"),
         (weighted("dense_resource<__elided__>"), {}, "lacks the values"),
-        (UNBOUNDED, {}, "(?s)cannot call malloc.*run time"),
+        (UNBOUNDED, {}, "(?s)cannot call malloc.*run time.*--max-shape"),
     ],
     ids=lambda value: value[-24:].strip() if isinstance(value, str) and "\n" not in value else "",
 )

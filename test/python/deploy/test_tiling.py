@@ -304,6 +304,20 @@ def test_element_wise_ops_fuse_if_they_meet_at_the_same_elements(name, calls):
     assert outlined(CASES[name])[0].count(" call @") == calls
 
 
+def test_views_of_an_arena_are_apart_if_they_are_at_their_bounds():
+    text = """
+    func.func @main(%arena: memref<256xi8>, %n: index {memopt.max_shape = array<i64: BOUND>}) {
+      %c0 = arith.constant 0 : index
+      %c128 = arith.constant 128 : index
+      %a = memref.view %arena[%c0][%n] : memref<256xi8> to memref<?xf32>
+      %b = memref.view %arena[%c128][%n] : memref<256xi8> to memref<?xf32>
+      linalg.exp ins(%a : memref<?xf32>) outs(%b : memref<?xf32>)
+      return
+    }"""
+    left_alone = ["linalg." in outlined(text.replace("BOUND", n))[0] for n in ("32", "33")]
+    assert left_alone == [False, True]
+
+
 def test_layers_that_are_alike_share_a_function():
     layer = "linalg.matmul ins(%{0}, %{0} : $a, $a) outs(%{1} : $a)\n"
     text = outlined(function(layer.format(*"ab") + layer.format(*"ba"), a="8x8xf32", b="8x8xf32"))[
