@@ -4,6 +4,7 @@
 The models are tensor programs with a function @main, as tools/export_model.py writes them.
 
     tools/benchmark.py memory models/*.mlir.gz --peers tools/peers.json
+    tools/benchmark.py int8 models/*.tflite --peers tools/peers.json
     tools/benchmark.py shares models/*.mlir.gz
     tools/benchmark.py in-place models/roberta.mlir.gz
     tools/benchmark.py run-time examples/encoder.mlir
@@ -15,6 +16,7 @@ import gzip
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from itertools import pairwise
 from pathlib import Path
@@ -23,19 +25,23 @@ from statistics import geometric_mean
 from mlir import ir
 from mlir.dialects import bufferization
 
-from mlir_memopt import analyze, run_pipeline
+from mlir_memopt import analyze, compile_model, run_pipeline
 from mlir_memopt.execution import Settings, measure
 from mlir_memopt.toolchain import find_tool
 
-BUFFERIZE = (
+BUFFERIZE_ONLY = (
     "one-shot-bufferize{bufferize-function-boundaries"
-    " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize,"
-    "buffer-deallocation-pipeline"
+    " function-boundary-type-conversion=identity-layout-map},canonicalize,cse,canonicalize"
 )
-UPSTREAM_BEST = f"{BUFFERIZE},func.func(optimize-allocation-liveness)"
+FREE_EARLY = "buffer-deallocation-pipeline,func.func(optimize-allocation-liveness)"
+BUFFERIZE = f"{BUFFERIZE_ONLY},buffer-deallocation-pipeline"
+UPSTREAM_BEST = f"{BUFFERIZE_ONLY},{FREE_EARLY}"
+PEERS = ("LLVM 24", "IREE", "XLA", "ExecuTorch")
 FUSE = "linalg-fuse-elementwise-ops,canonicalize,cse"
+AS_LOOPS = "func.func(convert-linalg-to-affine-loops),memopt-pipeline"
 STAGES = {
     "split": "memopt-split-lifetimes",
+    "shrink": "memopt-shrink",
     "fold": "memopt-fold-views{keep-packing=true}",
     "in place": "memopt-inplace",
     "schedule": "memopt-schedule",
@@ -45,6 +51,11 @@ STAGES = {
 }
 DYNAMIC_SIZE = 24
 REPEATS = 3
+
+
+def read(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+        return file.read()
 
 
 def transformed(text, pipeline):
@@ -61,27 +72,41 @@ def mebibytes(count):
     return "" if count is None else f"{count / 2**20:.2f}"
 
 
-def memory(name, text, peers):
+def memory(path, peers):
+    text = read(path)
     bufferized = transformed(text, BUFFERIZE)
     upstream = (transformed(text, first + UPSTREAM_BEST) for first in ("", f"{FUSE},"))
     others = {
         "upstream best": min(dry_run(each).peak for each in upstream),
-        **{peer: peers.get(name, {}).get(peer) for peer in ("LLVM 24", "IREE", "XLA")},
+        **{peer: peers.get(peer) for peer in PEERS},
     }
     ours = dry_run(transformed(bufferized, "memopt-pipeline"))
     return {
         "bufferized": mebibytes(dry_run(bufferized).peak),
         **{peer: mebibytes(peak) for peer, peak in others.items()},
         "memopt": mebibytes(ours.peak),
+        "from loops": mebibytes(dry_run(transformed(bufferized, AS_LOOPS)).peak),
         "mallocs": ours.mallocs,
         "of upstream": ours.peak / others["upstream best"],
         "of the best": ours.peak / min(filter(None, others.values())),
     }
 
 
-def shares(name, text, peers):
+def int8(path, peers):
+    """The arena of a library for the Cortex-M4, which holds the input and output as theirs do."""
+    with tempfile.TemporaryDirectory() as folder:
+        library = compile_model(path, folder, target="cortex-m4")
+    return {
+        **{peer: f"{size:,}" for peer, size in peers.items()},
+        "memopt": f"{library.arena_bytes:,}",
+        "stack": f"{library.stack_bytes:,}",
+        "of the best": library.arena_bytes / min(peers.values()),
+    }
+
+
+def shares(path, peers):
     """The reported peak after each pass, over the peak before it."""
-    module = ir.Module.parse(text, ir.Context())
+    module = ir.Module.parse(read(path), ir.Context())
     run_pipeline(module, BUFFERIZE)
     shapes = {
         index: [DYNAMIC_SIZE if size < 0 else size for size in argument.type.shape]
@@ -94,9 +119,9 @@ def shares(name, text, peers):
     return dict(zip(STAGES, (after / before for before, after in pairwise(peaks)), strict=True))
 
 
-def in_place(name, text, peers):
+def in_place(path, peers):
     """What memopt-inplace alone removes, once each linalg op that can has its own allocation."""
-    module = ir.Module.parse(text, ir.Context())
+    module = ir.Module.parse(read(path), ir.Context())
     for op in all_ops(module):
         if op.name.startswith("linalg.") and op.regions and len(op.results) == 1:
             init = op.operands[-1]
@@ -139,15 +164,17 @@ def is_elementwise_result(buffer):
     return False
 
 
-def run_time(name, text, peers):
-    programs = [transformed(text, BUFFERIZE + last) for last in ("", ",memopt-pipeline")]
+def run_time(path, peers):
+    programs = [transformed(read(path), BUFFERIZE + last) for last in ("", ",memopt-pipeline")]
     settings = Settings(opt_level=2, size=DYNAMIC_SIZE)
     runs = [[measure(each, settings=settings).seconds for each in programs] for _ in range(REPEATS)]
     before, after = map(min, zip(*runs, strict=True))
     return {"before": f"{before:.2f} s", "after": f"{after:.2f} s", "ratio": after / before}
 
 
-def compile_time(name, text, peers):
+def compile_time(path, peers):
+    text = read(path)
+
     def seconds(*command):
         start = time.perf_counter()
         subprocess.run(command, input=text.encode(), stdout=subprocess.DEVNULL, check=True)
@@ -167,9 +194,8 @@ def print_row(*cells):
 
 
 def main():
-    tables = {
-        f.__name__.replace("_", "-"): f for f in (memory, shares, in_place, run_time, compile_time)
-    }
+    kinds = memory, int8, shares, in_place, run_time, compile_time
+    tables = {kind.__name__.replace("_", "-"): kind for kind in kinds}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -182,8 +208,7 @@ def main():
     rows = []
     for path in arguments.models:
         name = path.name.partition(".")[0]
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
-            rows.append(tables[arguments.table](name, file.read(), peers))
+        rows.append(tables[arguments.table](path, peers.get(name, {})))
         if len(rows) == 1:
             print_row("Model", *rows[0])
             print("|---|" + "--:|" * len(rows[0]))
