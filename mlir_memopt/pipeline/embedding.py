@@ -45,6 +45,7 @@ def optimize(
     budget: int | str | Mapping[int | str, int | str] | None = None,
     restructure: bool = True,
     arena: Literal["heap", "global", "argument", "dynamic-argument"] = "heap",
+    results: Literal["returned", "arguments"] = "returned",
     max_shapes: Mapping[int, int | Sequence[int]] | None = None,
     remarks: bool = False,
 ) -> list[Diagnostic]:
@@ -56,7 +57,7 @@ def optimize(
     """
     if max_shapes:
         set_max_shapes(module, max_shapes)
-    options = f"restructure={str(restructure).lower()} arena={arena}"
+    options = f"restructure={str(restructure).lower()} arena={arena} results={results}"
     if budget is not None:
         from mlir_memopt.transforms.optimize.budget import spell_budget  # Keeps start-up lean.
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from mlir_memopt.model.max_shapes import MAX_SHAPE, max_shape
-from mlir_memopt.model.records import Function
+from mlir_memopt.model.records import Function, Value
 from mlir_memopt.model.sizes import Size, Symbol, variable
 from mlir_memopt.rewriting.builder import Builder
 from mlir_memopt.rewriting.editor import Editor
 from mlir_memopt.rewriting.rewriter import Rewriter
 
-_UNSIGNED_AT_MOST = 7
-"""The predicate `ule` of `arith.cmpi`. It fails for a negative number too."""
+_EQUAL, _UNSIGNED_AT_MOST = 0, 7
+"""The predicates `eq` and `ule` of `arith.cmpi`. The second fails for a negative number too."""
 
 
 def check_max_shapes(rewriter: Rewriter) -> None:
@@ -38,8 +38,15 @@ def at_entry(editor: Editor) -> Builder:
 
 
 def assert_at_most(builder: Builder, size: Size, bound: Size, message: str) -> None:
-    ir, operands = builder.ir, [builder.index(size), builder.index(bound)]
-    predicate = builder.integer(_UNSIGNED_AT_MOST)
+    _assert(builder, _UNSIGNED_AT_MOST, [builder.index(size), builder.index(bound)], message)
+
+
+def assert_equal(builder: Builder, left: Value, right: Value, message: str) -> None:
+    _assert(builder, _EQUAL, [left, right], message)
+
+
+def _assert(builder: Builder, comparison: int, operands: list[Value], message: str) -> None:
+    ir, predicate = builder.ir, builder.integer(comparison)
     holds = builder.op("arith.cmpi", operands, ir.IntegerType.get_signless(1), predicate=predicate)
     builder.op("cf.assert", [holds.result], msg=ir.StringAttr.get(message))
 

@@ -43,8 +43,11 @@ class EarlySizes:
             size *= extent
         return size if all(abs(n) < ADDRESS_SPACE for n in terms_of(size).values()) else None
 
+    def knows(self, size: Size) -> bool:
+        return all(map(self._knows, symbols_of(size)))
+
     def emit(self, builder: Builder, size: Size) -> Value:
-        """Compute a size that is made of those from `bytes_of`. `builder` stands at the start."""
+        """Compute a size that it knows, or one from `bytes_of`. `builder` stands at the start."""
         return builder.index(substitute(size, lambda symbol: self._emit(builder, symbol)))
 
     def _extent(self, dimension: Size, is_always_made: bool) -> Size | None:

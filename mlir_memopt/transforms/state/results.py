@@ -19,9 +19,12 @@ from mlir_memopt.analysis.lifetimes import first_and_last
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Op, Value
 from mlir_memopt.model.semantics import ESCAPE, HOST_ALLOCATOR, Kind
+from mlir_memopt.model.sizes import Symbol, variable
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.functions import add_parameter, drop_results, replace_mark
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.rewriting.shape_checks import assert_equal, at_entry
+from mlir_memopt.transforms.arena.early_sizes import EarlySizes
 
 
 def make_results_arguments(rewriter: Rewriter, remarks: Remarks) -> None:
@@ -35,12 +38,14 @@ def make_results_arguments(rewriter: Rewriter, remarks: Remarks) -> None:
         remarks.warn(function.op, message, "make it private, and call it from a public function")
         return
     pairs = state_pairs(function)
-    state, staying = _choose(rewriter.memory, ends, pairs, remarks)
+    early = EarlySizes(rewriter.memory, function.ops[0])
+    state, staying = _choose(rewriter.memory, ends, pairs, early, remarks)
     targets = dict(state)
     for number, result in enumerate(ends[0].operands):
         if number not in state and number not in staying:
             type = rewriter.builder(ends[0]).memref_type(result.type, result.type.shape or ())
             targets[number] = add_parameter(editor, type, {RESULT: editor.ir.UnitAttr.get()})
+            _check_sizes(rewriter, early, number, result, targets[number])
     for end in ends:
         deliver(rewriter, end, targets, is_only_end=len(ends) == 1)
     drop_results(editor, targets)
@@ -53,7 +58,7 @@ def make_results_arguments(rewriter: Rewriter, remarks: Remarks) -> None:
 
 
 def _choose(
-    memory: Memory, ends: list[Op], pairs: Mapping[int, Value], remarks: Remarks
+    memory: Memory, ends: list[Op], pairs: Mapping[int, Value], early: EarlySizes, remarks: Remarks
 ) -> tuple[dict[int, Value], set[int]]:
     """By number, the results that go into their donated arguments, and those that stay results."""
     state = {
@@ -63,8 +68,9 @@ def _choose(
     }
     staying = {
         number
-        for number, result in enumerate(ends[0].operands)
-        if number not in state and not _has_static_shape(result)
+        for number in range(len(ends[0].operands))
+        if number not in state
+        and not _has_known_shape(memory, early, [end.operands[number] for end in ends])
     }
     others = [number for number in range(len(ends[0].operands)) if number not in staying]
 
@@ -92,9 +98,23 @@ def _choose(
     return {number: state[number] for number in state if number not in staying}, staying
 
 
-def _has_static_shape(result: Value) -> bool:
-    shape = result.memref.shape if result.memref else None
-    return shape is not None and None not in shape
+def _has_known_shape(memory: Memory, early: EarlySizes, results: list[Value]) -> bool:
+    """Whether it follows from the arguments, so that the caller can know it too."""
+    if not results[0].memref or results[0].type.shape is None:
+        return False
+    shape, *others = {memory.scalars.shape(result) for result in results}
+    return not others and all(map(early.knows, shape))
+
+
+def _check_sizes(
+    rewriter: Rewriter, early: EarlySizes, number: int, result: Value, target: Value
+) -> None:
+    builder, sizes = at_entry(rewriter.editor), rewriter.memory.scalars.shape(result)
+    for dimension, fixed in enumerate(result.type.shape or ()):
+        if fixed is None:
+            given = builder.index(variable(Symbol(target.id, "size", dimension)))
+            message = f"size {dimension} of result {number} of @{rewriter.function.name} is wrong"
+            assert_equal(builder, given, early.emit(builder, sizes[dimension]), message)
 
 
 def _is_heap(root: Buffer) -> bool:
@@ -179,7 +199,7 @@ def _can_live_in(rewriter: Rewriter, root: Buffer, target: Value) -> bool:
     return (
         not root.unrelocatable
         and root.type.space == target.type.space
-        and not (occupant and occupant.accesses)
+        and not (occupant and any(access.use for access in occupant.accesses))
         # The caller's pointer is only as aligned as its elements.
         and not any(rewriter.program.may_need_alignment(rewriter.function, op) for op in users)
     )

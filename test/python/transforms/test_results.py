@@ -4,9 +4,10 @@ import pytest
 from harness import optimize
 from mlir import ir
 
+from mlir_memopt import MemoptError
 from mlir_memopt.execution import Sandbox, Settings, differences, regressions
 
-T, ANY = "memref<8x8xf32>", "memref<?x?xf32>"
+T, ANY = "memref<8x8xf32>", "memref<*xf32>"
 HELPERS = f"""
 func.func private @fresh(%x: {T}) -> {T} attributes {{no_inline}} {{
   %y = memref.alloc() : {T}
@@ -126,10 +127,42 @@ def test_state_stays_in_place_with_no_allocation():
 
 def test_a_donation_still_names_the_result_that_stays():
     text = f"""
-    func.func @step(%s: memref<?xf32> {{memopt.donate = 1}}, %x: {T}, %n: index)
+    func.func @step(%s: memref<?xf32> {{memopt.donate = 1}}, %x: {T}, %count: memref<index>)
         -> ({T}, memref<?xf32>) {{
+      %n = memref.load %count[] : memref<index>
       {new("%y", "abs", "%x")}
       %grown = memref.alloc(%n) : memref<?xf32>
       return %y, %grown : {T}, memref<?xf32>
     }}"""
     assert "memopt.donate = 0" in optimize(text, "memopt-pipeline{results=arguments}")
+
+
+HALVING = """
+func.func @step(%x: memref<?xf32> {memopt.max_shape = array<i64: 9>}) -> memref<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  %t = memref.alloc(%n) : memref<?xf32>
+  linalg.exp ins(%x : memref<?xf32>) outs(%t : memref<?xf32>)
+  %half = arith.ceildivui %n, %c2 : index
+  %y = memref.alloc(%half) : memref<?xf32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      outs(%y : memref<?xf32>) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %at = arith.muli %i, %c2 : index
+    %v = memref.load %t[%at] : memref<?xf32>
+    linalg.yield %v : f32
+  }
+  return %y : memref<?xf32>
+}"""
+
+
+def test_a_result_whose_size_follows_from_the_arguments_needs_no_malloc():
+    changed = optimize(HALVING, "memopt-pipeline{results=arguments arena=argument}")
+    with Sandbox() as sandbox:
+        before = sandbox.measure(HALVING, "step", Settings(arguments={0: "7"}))
+        after = sandbox.measure(changed, "step", Settings(arguments={0: "7", 1: "4"}))
+        with pytest.raises(MemoptError, match="SIGABRT"):
+            sandbox.measure(changed, "step", Settings(arguments={0: "7", 1: "3"}))
+    assert (after.outputs["argument 1"].data, after.mallocs) == (before.outputs["result 0"].data, 0)
