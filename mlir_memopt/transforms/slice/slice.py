@@ -17,6 +17,7 @@ from math import inf
 from typing import NamedTuple, TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
+from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.cost.dependences import Dependences
 from mlir_memopt.cost.levels import Scale, besides_donated, goals, levels, reusing_donated
 from mlir_memopt.cost.tuning import (
@@ -36,6 +37,7 @@ from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.rewriting.placement import reorder
 from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.nests.structured_pass import StructuredPass
+from mlir_memopt.transforms.slice.gathers import load_in_bodies
 from mlir_memopt.transforms.slice.halo_plan import HaloLoop
 from mlir_memopt.transforms.slice.halo_writer import write_halo_loop
 from mlir_memopt.transforms.slice.legal_groups import sliceable_ops
@@ -79,6 +81,7 @@ class Slice(StructuredPass):
     space: str | None = option(None, "lower the peak of this memory space only")
 
     def rewrite(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        self._bound_inputs(rewriter, remarks)
         run = partial(self._round, rewriter, remarks, set(rewriter.refresh().function.ops))
         for space in goals(rewriter.program, self.space):
             goal = reusing_donated(space, rewriter.refresh())
@@ -91,6 +94,15 @@ class Slice(StructuredPass):
                 run(unlent, floor, None)
             if self.budget is None and (room := _room_beside_results(rewriter, space)):
                 run(space._replace(counts_results=False), room[0], None, room[1])
+
+    def _bound_inputs(self, rewriter: Rewriter, remarks: Remarks) -> None:
+        limits = self._limits(rewriter.refresh())
+        load_in_bodies(rewriter, remarks, lambda b: not b.unrelocatable and limits.may_shrink(b))
+
+    def _limits(self, memory: Memory) -> SliceLimits:
+        least = MIN_SLICE_BYTES if self.min_slice_bytes is None else self.min_slice_bytes
+        min_work = MIN_SLICE_WORK if self.min_slice_bytes is None else None
+        return SliceLimits(memory.scalars, least, min_work, max(self.max_work, 1e-9) / 100)
 
     def _round(
         self,
@@ -107,16 +119,14 @@ class Slice(StructuredPass):
         It changes nothing unless the peak gets under `below`.
         """
         memory = rewriter.refresh()
-        least = MIN_SLICE_BYTES if self.min_slice_bytes is None else self.min_slice_bytes
-        min_work = MIN_SLICE_WORK if self.min_slice_bytes is None else None
-        limits = SliceLimits(memory.scalars, least, min_work, max(self.max_work, 1e-9) / 100)
+        limits = self._limits(memory)
         large = [
             b for b in memory.heap if not b.unrelocatable and goal.weigh(b) and limits.may_shrink(b)
         ]
         before = max(levels(rewriter.program, memory, goal)) if large else 0
         gain = before * FIRST_CUT_GAIN
         if first and not first.streams:
-            gain = max(before * SECOND_CUT_GAIN, SECOND_CUT_SLICES * least)
+            gain = max(before * SECOND_CUT_GAIN, SECOND_CUT_SLICES * limits.min_bytes)
         worthwhile = min(below, before - (gain if floor is None else 0))
         if worthwhile <= (floor or 0):
             return None

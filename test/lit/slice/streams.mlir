@@ -318,3 +318,36 @@ func.func @lines_are_spread_tap_by_tap(%x: !image, %w: memref<3xf32>, %out: memr
   linalg.tanh ins(%t : memref<75x16xf32>) outs(%out : memref<75x16xf32>)
   return
 }
+
+// No subview can stand for some lines of `i floordiv 2`, so the body loads them.
+// CHECK-LABEL: @upsampling_by_a_map
+// CHECK-NOT:     memref.alloc() : memref<37x16xf32>
+// CHECK:         scf.for
+// CHECK:           affine.apply
+// CHECK:           memref.load
+func.func @upsampling_by_a_map(%x: !image, %out: memref<73x16xf32> {llvm.noalias}) {
+  %t = memref.alloc() : !image
+  linalg.exp ins(%x : !image) outs(%t : !image)
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i floordiv 2, 15 - j)>, #same], iterator_types = ["parallel", "parallel"]}
+      ins(%t : !image) outs(%out : memref<73x16xf32>) {
+  ^bb0(%in: f32, %old: f32):
+    linalg.yield %in : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @downsampling_by_a_map
+// CHECK:         memref.alloc() : memref<37x16xf32>
+// CHECK-NOT:     memref.load
+// CHECK:         return
+func.func @downsampling_by_a_map(%x: !image, %out: memref<19x16xf32> {llvm.noalias}) {
+  %t = memref.alloc() : !image
+  linalg.exp ins(%x : !image) outs(%t : !image)
+  linalg.generic {indexing_maps = [#same, affine_map<(i, j) -> (i floordiv 2, j)>], iterator_types = ["reduction", "parallel"]}
+      ins(%t : !image) outs(%out : memref<19x16xf32>) {
+  ^bb0(%in: f32, %old: f32):
+    %new = arith.subf %in, %old : f32
+    linalg.yield %new : f32
+  }
+  return
+}

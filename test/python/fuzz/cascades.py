@@ -97,6 +97,22 @@ def upsampled(b, x, axis):
     )
 
 
+def remapped(b, x, axis):
+    """An indexing map that repeats lines, wraps around them, or mirrors each."""
+    lines, width = x.shape[axis], x.shape[axis + 1]
+    dimension, size, place = b.choices.one_of(
+        [
+            (axis, min(2 * lines - 1, _MAX_LINES), "{} floordiv 2"),
+            (axis, lines + 2, f"({{}} + {lines - 1}) mod {lines}"),
+            (axis + 1, width, f"{width - 1} - {{}}"),
+        ]
+    )
+    output = _fresh(b, with_size(x.shape, dimension, size))
+    maps = [with_size(_all(x), dimension, place.format(f"d{dimension}")), _all(x)]
+    generic(b, [x], [output], maps, "p" * x.rank, lambda xs, _: [mix(b, xs)])
+    return output
+
+
 def zero_stuffed(b, x, axis):
     """A transposed convolution, as torch-mlir writes it."""
     if x.shape[axis] > _MAX_LINES // 2:
@@ -149,7 +165,7 @@ def tapped(b, x, axis):
 
 
 STAGES = {convolved: 6, strided: 4, skipped: 2, upsampled: 2, u_shaped: 2, zero_stuffed: 1}
-STAGES |= {neighbours: 1, smoothed_in_place: 1, tapped: 1, spread: 2}
+STAGES |= {neighbours: 1, smoothed_in_place: 1, tapped: 1, spread: 2, remapped: 2}
 _ELEMENTWISE = {pointwise: 3, in_place: 3, by_position: 2, checked: 1, peeked: 1}
 
 
