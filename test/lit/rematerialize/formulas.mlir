@@ -686,3 +686,216 @@ func.func @read_once(%y: !mask {llvm.noalias}) {
   linalg.tanh ins(%m : !mask) outs(%y : !mask)
   return
 }
+
+// CHECK-LABEL: @formula_in_a_branch_that_is_not_taken(
+// CHECK:           arith.sitofp
+// CHECK-NEXT:      linalg.yield
+func.func @formula_in_a_branch_that_is_not_taken(%y: !heads {llvm.noalias}) {
+  %c = arith.constant false
+  %one = arith.constant 1.0 : f32
+  %m = memref.alloc() : !mask
+  linalg.generic #set outs(%m : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  linalg.generic #apply ins(%m : !mask) outs(%y : !heads) {
+  ^bb0(%v: f32, %old: f32):
+    %new = arith.subf %v, %old : f32
+    linalg.yield %new : f32
+  }
+  scf.if %c {
+    linalg.fill ins(%one : f32) outs(%m : !mask)
+  }
+  linalg.generic #apply ins(%m : !mask) outs(%y : !heads) {
+  ^bb0(%v: f32, %old: f32):
+    %new = arith.subf %v, %old : f32
+    linalg.yield %new : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @input_changes_in_the_loop(
+// CHECK:           arith.sitofp
+// CHECK-NEXT:      linalg.yield
+// CHECK:         linalg.tanh
+func.func @input_changes_in_the_loop(%y: !heads {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %t = memref.alloc() : !mask
+  linalg.generic #set outs(%t : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  scf.for %k = %c0 to %c3 step %c1 {
+    %m = memref.alloc() : !mask
+    linalg.tanh ins(%t : !mask) outs(%m : !mask)
+    linalg.generic #apply ins(%m : !mask) outs(%y : !heads) {
+    ^bb0(%v: f32, %old: f32):
+      %new = arith.subf %v, %old : f32
+      linalg.yield %new : f32
+    }
+    linalg.generic #set outs(%t : !mask) {
+    ^bb0(%old: f32):
+      %square = arith.mulf %old, %old : f32
+      linalg.yield %square : f32
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: @two_outputs(
+// CHECK-COUNT-2: memref.alloc
+func.func @two_outputs(%y: !heads {llvm.noalias}) {
+  %m = memref.alloc() : !mask
+  %t = memref.alloc() : !mask
+  linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel", "parallel"]} outs(%m, %t : !mask, !mask) {
+  ^bb0(%old: f32, %other: f32):
+    %one = arith.constant 1.0 : f32
+    linalg.yield %one, %one : f32, f32
+  }
+  linalg.generic #apply ins(%m : !mask) outs(%y : !heads) {
+  ^bb0(%v: f32, %old: f32):
+    %new = arith.subf %v, %old : f32
+    linalg.yield %new : f32
+  }
+  linalg.generic #apply ins(%t : !mask) outs(%y : !heads) {
+  ^bb0(%v: f32, %old: f32):
+    %new = arith.subf %v, %old : f32
+    linalg.yield %new : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @mask_is_an_argument(
+// CHECK:           arith.sitofp
+// CHECK-NEXT:      linalg.yield
+func.func @mask_is_an_argument(%m: !mask {llvm.noalias}, %y: !heads {llvm.noalias}) {
+  linalg.generic #set outs(%m : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  linalg.generic #apply ins(%m : !mask) outs(%y : !heads) {
+  ^bb0(%v: f32, %old: f32):
+    %new = arith.subf %v, %old : f32
+    linalg.yield %new : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @reader_loads(
+// CHECK:           arith.sitofp
+// CHECK-NEXT:      linalg.yield
+func.func @reader_loads(%y: memref<f32> {llvm.noalias}, %z: !heads {llvm.noalias}) {
+  %c1 = arith.constant 1 : index
+  %m = memref.alloc() : !mask
+  linalg.generic #set outs(%m : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  linalg.generic #apply ins(%m : !mask) outs(%z : !heads) {
+  ^bb0(%v: f32, %old: f32):
+    %new = arith.subf %v, %old : f32
+    linalg.yield %new : f32
+  }
+  %v = memref.load %m[%c1, %c1] : !mask
+  memref.store %v, %y[] : memref<f32>
+  return
+}
+
+// CHECK-LABEL: @reader_in_a_parallel_loop(
+// CHECK:           arith.sitofp
+// CHECK-NEXT:      linalg.yield
+func.func @reader_in_a_parallel_loop(%y: memref<2x3x17x19xf32> {llvm.noalias}) {
+  %m = memref.alloc() : !mask
+  linalg.generic #set outs(%m : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  scf.forall (%b) in (2) {
+    %part = memref.subview %y[%b, 0, 0, 0] [1, 3, 17, 19] [1, 1, 1, 1]
+        : memref<2x3x17x19xf32> to memref<3x17x19xf32, strided<[323, 19, 1], offset: ?>>
+    linalg.generic #apply ins(%m : !mask) outs(%part : memref<3x17x19xf32, strided<[323, 19, 1], offset: ?>>) {
+    ^bb0(%v: f32, %old: f32):
+      %new = arith.subf %v, %old : f32
+      linalg.yield %new : f32
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: @tiled_reader(
+// CHECK:           arith.sitofp
+// CHECK-NEXT:      linalg.yield
+func.func @tiled_reader(%y: !heads {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %m = memref.alloc() : !mask
+  linalg.generic #set outs(%m : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  scf.for %h = %c0 to %c3 step %c1 {
+    %part = memref.subview %y[%h, 0, 0] [1, 17, 19] [1, 1, 1] : !heads to memref<1x17x19xf32, strided<[323, 19, 1], offset: ?>>
+    linalg.generic #apply ins(%m : !mask) outs(%part : memref<1x17x19xf32, strided<[323, 19, 1], offset: ?>>) {
+    ^bb0(%v: f32, %old: f32):
+      %new = arith.subf %v, %old : f32
+      linalg.yield %new : f32
+    }
+  }
+  return
+}
+
+// One of them has to stay, or nothing would give the loops their lengths.
+// CHECK-LABEL: @two_masks_bound_a_loop(
+// CHECK:         memref.alloc
+// CHECK-NOT:     memref.alloc
+// CHECK:           arith.sitofp
+// CHECK:           arith.sitofp
+// CHECK-NEXT:      arith.mulf
+func.func @two_masks_bound_a_loop(%y: memref<3xf32> {llvm.noalias}) {
+  %m = memref.alloc() : !mask
+  %t = memref.alloc() : !mask
+  linalg.generic #set outs(%m : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  linalg.generic #set outs(%t : !mask) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_cast %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  }
+  linalg.generic {indexing_maps = [affine_map<(h, i, j) -> (i, j)>, affine_map<(h, i, j) -> (i, j)>, affine_map<(h, i, j) -> (h)>],
+                  iterator_types = ["parallel", "reduction", "reduction"]}
+      ins(%m, %t : !mask, !mask) outs(%y : memref<3xf32>) {
+  ^bb0(%v: f32, %u: f32, %old: f32):
+    %product = arith.mulf %v, %u : f32
+    %new = arith.subf %product, %old : f32
+    linalg.yield %new : f32
+  }
+  return
+}
