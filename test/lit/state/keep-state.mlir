@@ -131,3 +131,129 @@ func.func @of_no_use(%w: !t {memopt.donate}, %y: !t) {
   linalg.tanh ins(%w : !t) outs(%y : !t)
   return
 }
+
+// CHECK-LABEL: func @copy_of_another
+// CHECK:       memref.copy %arg1, %arg0
+func.func @copy_of_another(%w: !t {memopt.donate}, %x: !t) -> !t {
+  %new = memref.alloc() : !t
+  memref.copy %x, %new : !t to !t
+  return %new : !t
+}
+
+// CHECK-LABEL: func @changed_and_then_copied
+// CHECK-NOT:   memref.copy
+// CHECK:       return %arg0
+func.func @changed_and_then_copied(%w: !t {memopt.donate}, %y: !t) -> !t {
+  linalg.exp ins(%w : !t) outs(%w : !t)
+  %new = memref.alloc() : !t
+  memref.copy %w, %new : !t to !t
+  linalg.tanh ins(%new : !t) outs(%y : !t)
+  return %new : !t
+}
+
+// CHECK-LABEL: func @copied_and_then_updated
+// CHECK:       return %alloc
+func.func @copied_and_then_updated(%w: !t {memopt.donate}) -> !t {
+  %new = memref.alloc() : !t
+  memref.copy %w, %new : !t to !t
+  linalg.matmul ins(%w, %w : !t, !t) outs(%new : !t)
+  return %new : !t
+}
+
+// CHECK-LABEL: func @updated_in_each_iteration
+// CHECK:       return %alloc
+func.func @updated_in_each_iteration(%w: !t {memopt.donate}) -> !t {
+  %new = memref.alloc() : !t
+  affine.for %i = 0 to 2 {
+    linalg.tanh ins(%w : !t) outs(%new : !t)
+  }
+  return %new : !t
+}
+
+// CHECK-LABEL: func @gathers_old_elements
+// CHECK:       return %alloc
+func.func @gathers_old_elements(%w: !t {memopt.donate}) -> !t {
+  %c0 = arith.constant 0 : index
+  %new = memref.alloc() : !t
+  linalg.map ins(%w : !t) outs(%new : !t) (%old: f32, %out: f32) {
+    %first = memref.load %w[%c0, %c0] : !t
+    %sum = arith.addf %old, %first : f32
+    linalg.yield %sum : f32
+  }
+  return %new : !t
+}
+
+// CHECK-LABEL: func @returned_twice
+// CHECK:       return %alloc, %alloc
+func.func @returned_twice(%w: !t {memopt.donate}, %v: f32) -> (!t, !t) {
+  %new = memref.alloc() : !t
+  linalg.fill ins(%v : f32) outs(%new : !t)
+  return %new, %new : !t, !t
+}
+
+// CHECK-LABEL: func @part_of_a_buffer
+// CHECK:       memref.alloc
+func.func @part_of_a_buffer(%w: !t {memopt.donate}, %v: f32) -> !t {
+  %big = memref.alloc() : memref<16x8xf32>
+  linalg.fill ins(%v : f32) outs(%big : memref<16x8xf32>)
+  %new = memref.reinterpret_cast %big to offset: [0], sizes: [8, 8], strides: [8, 1] : memref<16x8xf32> to !t
+  return %new : !t
+}
+
+// CHECK-LABEL: func @result_escapes
+// CHECK:       return %alloc
+func.func @result_escapes(%w: !t {memopt.donate}, %v: f32) -> !t {
+  %slot = memref.alloca() : memref<!t>
+  %new = memref.alloc() : !t
+  // expected-warning @+1 {{it escapes through 'memref.store'}}
+  memref.store %new, %slot[] : memref<!t>
+  %again = memref.load %slot[] : memref<!t>
+  linalg.fill ins(%v : f32) outs(%again : !t)
+  return %new : !t
+}
+
+// CHECK-LABEL: func @argument_escapes
+// CHECK:       return %alloc
+func.func @argument_escapes(%w: !t {memopt.donate}, %v: f32, %y: !t) -> !t {
+  %slot = memref.alloca() : memref<!t>
+  // expected-warning @+1 {{its donated input escapes}}
+  memref.store %w, %slot[] : memref<!t>
+  %new = memref.alloc() : !t
+  linalg.fill ins(%v : f32) outs(%new : !t)
+  %old = memref.load %slot[] : memref<!t>
+  memref.copy %old, %y : !t to !t
+  return %new : !t
+}
+
+// CHECK-LABEL: func private @another_argument
+// expected-warning @+1 {{it is not a buffer that the function makes}}
+func.func private @another_argument(%w: !t {memopt.donate}, %flag: i1, %x: !t, %y: !t) -> !t {
+  %either = arith.select %flag, %x, %y : !t
+  return %either : !t
+}
+
+// CHECK-LABEL: func @several_blocks
+// CHECK:       return %alloc
+// expected-warning @+1 {{the function has several blocks}}
+func.func @several_blocks(%w: !t {memopt.donate}) -> !t {
+  cf.br ^next
+^next:
+  %new = memref.alloc() : !t
+  linalg.transpose ins(%w : !t) outs(%new : !t) permutation = [1, 0]
+  return %new : !t
+}
+
+// Its caller frees both the argument and the result.
+// CHECK-LABEL: func private @called
+// CHECK:       return %alloc
+func.func private @called(%w: !t {memopt.donate}, %v: f32) -> !t {
+  %new = memref.alloc() : !t
+  linalg.fill ins(%v : f32) outs(%new : !t)
+  return %new : !t
+}
+func.func @caller(%v: f32) -> !t {
+  %w = memref.alloc() : !t
+  %new = call @called(%w, %v) : (!t, f32) -> !t
+  memref.dealloc %w : !t
+  return %new : !t
+}

@@ -198,3 +198,64 @@ func.func @size_from_inside(%v: f32, %n: index, %flag: i1) -> memref<?xf32> {
   }
   return %r : memref<?xf32>
 }
+
+// The old value is done with before the new one is made, so one allocation serves with no copy.
+// CHECK-LABEL: func @one_after_another
+// CHECK:       affine.for
+// CHECK-NOT:   memref.{{alloc|copy}}
+// CHECK:       return
+func.func @one_after_another(%x: !t, %n: index) -> !t {
+  %first = memref.alloc() : !t
+  linalg.exp ins(%x : !t) outs(%first : !t)
+  %last = affine.for %i = 0 to %n iter_args(%old = %first) -> !t {
+    linalg.tanh ins(%old : !t) outs(%x : !t)
+    memref.dealloc %old : !t
+    %new = memref.alloc() : !t
+    linalg.exp ins(%x : !t) outs(%new : !t)
+    affine.yield %new : !t
+  }
+  return %last : !t
+}
+
+// The same, but the old value lives on in the other slot.
+func.func @handed_to_the_other_slot(%x: !t, %n: index) -> (!t, !t) {
+  %a = memref.alloc() : !t
+  %b = memref.alloc() : !t
+  linalg.tanh ins(%x : !t) outs(%a : !t)
+  linalg.exp ins(%x : !t) outs(%b : !t)
+  %r:2 = affine.for %i = 0 to %n iter_args(%newer = %a, %older = %b) -> (!t, !t) {
+    linalg.tanh ins(%older : !t) outs(%x : !t)
+    memref.dealloc %older : !t
+    %new = memref.alloc() : !t
+    linalg.exp ins(%x : !t) outs(%new : !t)
+    affine.yield %new, %newer : !t, !t
+  }
+  return %r#0, %r#1 : !t, !t
+}
+
+func.func @new_value_escapes(%x: !t) {
+  %slot = memref.alloca() : memref<!t>
+  %first = memref.alloc() : !t
+  memref.copy %x, %first : !t to !t
+  // expected-remark @+1 {{the buffer that is passed on has other names}}
+  %last = affine.for %i = 0 to 3 iter_args(%old = %first) -> !t {
+    %new = memref.alloc() : !t
+    linalg.tanh ins(%old : !t) outs(%new : !t)
+    memref.store %new, %slot[] : memref<!t>
+    affine.yield %new : !t
+  }
+  linalg.exp ins(%last : !t) outs(%last : !t)
+  %same = memref.load %slot[] : memref<!t>
+  memref.copy %same, %x : !t to !t
+  return
+}
+
+func.func @start_may_be_returned(%x: !t, %n: index) -> !t {
+  // expected-remark @+1 {{its first value is not the loop's to overwrite}}
+  %last = affine.for %i = 0 to %n iter_args(%old = %x) -> !t {
+    %new = memref.alloc() : !t
+    linalg.tanh ins(%old : !t) outs(%new : !t)
+    affine.yield %new : !t
+  }
+  return %last : !t
+}

@@ -65,6 +65,22 @@ SHARED = {
     ),
 }
 APART = {
+    "unused": program(FIRST, "gpu.wait [%t]"),
+    "token passed on by a loop": program(
+        FIRST,
+        "%w = affine.for %i = 0 to 1 iter_args(%s = %t) -> !gpu.async.token {",
+        "affine.yield %ready : !gpu.async.token }",
+        launch("%b", "%w", "%u"),
+        END,
+    ),
+    "one of two": program(
+        READY,
+        f"%flag = arith.constant true\n %e = arith.select %flag, %a, %host : {T}",
+        launch("%b"),
+    ),
+    "yielded": program(
+        READY, f"%e = scf.execute_region -> {T} {{ scf.yield %a : {T} }}", launch("%b")
+    ),
     "two streams": program(FIRST, BESIDE, END),
     "the host does not wait": program(FIRST, READY, launch("%b"), "gpu.wait [%t]"),
     "inline kernel on another stream": program(INLINE, BESIDE, END),
@@ -112,3 +128,10 @@ def test_others_stay_apart(name):
 def test_what_waited_for_a_free_still_waits():
     changed = optimize(SHARED["freed with a token"], "memopt-unpin")
     assert changed.count("gpu.wait async [") == 1
+
+
+def test_storage_is_not_held_for_longer():
+    again = f"%c = gpu.alloc () : {T}\n {launch('%c')}\n gpu.dealloc %c : {T}"
+    both = f"gpu.memcpy %b, %a : {T}, {T}"
+    text = program(READY, both).replace("      return\n", f"{again}\n return\n")
+    assert optimize(text, "memopt-unpin").count("gpu.alloc") == 3

@@ -49,6 +49,8 @@ func.func @main(%x: {T}, %y: {T}, %n: index) -> memref<12xf32> {{
   return %out : memref<12xf32>
 }}"""
 _TYPES = {"s": "memref<f32>", "p": "memref<12x15xf32>", "q": "memref<12x15xf32>"}
+_TYPES |= {"l": "memref<11x16xf32, strided<[16, 1], offset: 16>>"}
+_TYPES |= {"o": "memref<12x16xf32, strided<[0, 1]>>"}
 
 
 def spelled(text):
@@ -91,7 +93,58 @@ DIVISION = """for %j < 16 { if %j >= 1 {
   %v = arith.sitofp %k : i32 to f32
   b[%i, %j] = %v; } }"""
 
+LOWER_ROWS = f"%l = memref.subview %a[1, 0] [11, 16] [1, 1] : {T} to {_TYPES['l']}"
+ONE_ROW = f"""%o = memref.reinterpret_cast %a to offset: [0], sizes: [12, 16], strides: [0, 1]
+  : {T} to {_TYPES["o"]}"""
+EITHER = f"""%flag = arith.cmpi eq, %n, %c0 : index
+  %e = arith.select %flag, %x, %b : {T}"""
+
+
+def vectors(source, target, row="%i"):
+    return f"""%v = affine.vector_load {source}[{row}, 0] : {T}, vector<16xf32>
+      affine.vector_store %v, {target}[%i, 0] : {T}, vector<16xf32>
+      %u = a[%i, 0]; a[%i, 1] = %u;"""
+
+
+WHOLE = "kept this loop nest: "
 REFUSED = {
+    "a later row by another name": (
+        CARRIED,
+        program(
+            "for %j < 16 { a[%i, %j] = %half; } for %j < 16 { %v = l[%i, %j]; b[%i, %j] = %v; }",
+            before=LOWER_ROWS,
+            rows=11,
+        ),
+    ),
+    "rows that are one row": (
+        CARRIED,
+        program(
+            """for %j < 16 { %v = b[%i, %j]; o[%i, %j] = %v; }
+            for %j < 16 { %v = o[%i, %j]; %w = mix(%v, %v); b[%i, %j] = %w; }""",
+            before=ONE_ROW,
+        ),
+    ),
+    "windows that overlap": (
+        CARRIED,
+        program(
+            """for %k < 3 {
+              for %j < 16 { %v = a[%i + %k, %j]; %w = mix(%v, %v); a[%i + %k, %j] = %w; }
+              for %j < 16 { %v = a[%i + %k, %j]; %w = mix(%v, %half); a[%i + %k, %j] = %w; } }""",
+            rows=10,
+        ),
+    ),
+    "assertion between loops": (
+        "it asserts between its loops",
+        program(
+            """for %j < 16 { b[%i, %j] = %half; }
+            %v = a[%i, 0];
+            %is_number = arith.cmpf ord, %v, %v : f32
+            cf.assert %is_number, "NaN\""""
+        ),
+    ),
+    "vectors between arguments": (WHOLE, program(vectors("%x", "%y"))),
+    "vectors from one of two buffers": (WHOLE, program(vectors("%e", "%b"), before=EITHER)),
+    "vectors from another row": (WHOLE, program(vectors("%b", "%b", row="11 - %i"))),
     "from the left": (CARRIED, program("for %j < 15 { %v = a[%i, %j]; a[%i, %j + 1] = %v; }")),
     "from above": (
         CARRIED,
@@ -260,11 +313,17 @@ REFUSED = {
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_near_miss_is_not_raised(name):
     reason, text = REFUSED[name]
-    assert_same(text, PASSES)
     assert reason in verdict(text)
+    assert_same(text, PASSES)
 
 
 RAISED = {
+    "one statement on arguments": program(
+        "for %j < 16 { %u = x[%i, %j]; %v = a[%i, %j]; y[%i, %j] = %v; b[%i, %j] = %u; }"
+    ),
+    "two statements that only read arguments": program(
+        "%u = x[%i, 0]; a[%i, 0] = %u; for %j < 16 { %v = y[%i, %j]; b[%i, %j] = %v; }"
+    ),
     # In place, the second store would undo the first.
     "input stored back": program(
         "for %j < 16 { %v = a[%i, %j]; %w = mix(%v, %v); c[%i, %j] = %w; a[%i, %j] = %v; }",
