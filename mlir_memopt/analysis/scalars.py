@@ -115,7 +115,7 @@ class Scalars:
         return shape[symbol.dimension] if shape else None
 
     def definition(self, op: Op) -> Definition | None:
-        if len(op.results) != 1 or self._width(op.result) != 64:
+        if len(op.results) != 1 or not self._is_like_index(op.result):
             return None
         if op.name == "arith.select":
             return Definition("select", [self.value(side) for side in op.operands[1:]])
@@ -183,11 +183,11 @@ class Scalars:
             return int(attribute.value) if is_integer and self._width(op.result) <= 64 else None
         if name == "arith.cmpi":
             return self._compare(op)
-        if name in ("arith.index_cast", "arith.extui") and self._width(operands[0]) < 64:
+        if name in ("arith.index_cast", "arith.extui") and not self._is_like_index(operands[0]):
             source = self.value(operands[0])
             signed_bit = name == "arith.index_cast" and self._width(operands[0]) == 1
             return source if isinstance(source, int) and source >= 0 and not signed_bit else None
-        if self._width(op.result) != 64:  # Narrower arithmetic wraps at sizes that do occur.
+        if not self._is_like_index(op.result):
             return None
         if name in _RING:
             return _RING[name](*map(self.value, operands))
@@ -199,7 +199,7 @@ class Scalars:
             left, right = map(self.value, operands)
             return left & right if isinstance(left, int) and isinstance(right, int) else None
         if name in ("arith.index_cast", "arith.index_castui", "index.casts", "index.castu"):
-            return self.value(operands[0]) if self._width(operands[0]) == 64 else None
+            return self.value(operands[0]) if self._is_like_index(operands[0]) else None
         if name == "arith.select":
             condition = self.value(operands[0])
             if isinstance(condition, int):
@@ -235,6 +235,13 @@ class Scalars:
         if isinstance(left, int) and isinstance(right, int):
             return int(_COMPARISONS[predicate](left, right))
         return 0 if predicate == _SIGNED_LESS and right == 0 and is_natural(left) else None
+
+    def _is_like_index(self, value: Value) -> bool:
+        """Narrower arithmetic wraps at sizes that do occur, and a cast from wider drops bits."""
+        ir, kind = self._snapshot.ir, value.handle.type
+        if isinstance(kind, ir.IntegerType) and kind.is_signless:
+            return bool(kind.width == self._snapshot.types.data_layout.index_bits == 64)
+        return isinstance(kind, ir.IndexType)
 
     def _width(self, value: Value) -> int:
         """Bits of an integer; more than any real width for another type."""

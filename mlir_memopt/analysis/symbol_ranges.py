@@ -1,6 +1,6 @@
 """The range of each symbol, from the op that defines it or from `memopt.max_shape`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from sys import maxsize
 
@@ -11,6 +11,8 @@ from mlir_memopt.model.records import Value
 from mlir_memopt.model.semantics import Kind
 from mlir_memopt.model.sizes import Hinted, Size, Symbol, envelope, estimate, symbols_of, variable
 from mlir_memopt.model.snapshot import Snapshot
+
+_MOST_BOUNDS = 4
 
 
 class SymbolRanges(Ranges):
@@ -34,17 +36,28 @@ class SymbolRanges(Ranges):
         return definition.is_signed or all(self.at_most(0, size) for size in definition.operands)
 
     def invent(self, definition: Definition, cases: list[Size] | None = None) -> Size:
-        """A symbol for a minimum or a maximum. `cases` are the operands that a maximum can be."""
+        """A symbol for a minimum or a maximum. It is always one of `cases`, if given."""
         key = definition.function, frozenset(definition.operands), cases is None
         if key not in self._invented:
             symbol = Hinted.of(Symbol(-len(self._invented) - 1, "invented"), definition.typical)
             self._invented[key], self._definitions[symbol] = variable(symbol), definition
-            if definition.function == "max":
+            if cases or definition.function == "max":
                 self._cases[symbol] = cases or definition.operands
         return self._invented[key]
 
     def cases(self, symbol: Symbol) -> list[Size]:
         return self._cases.get(symbol, [])
+
+    def least_bound(self, size: Size, keeps: Callable[[Symbol], bool] | None = None) -> Size | None:
+        """As `highest`, but the minimum of several bounds, not just the first."""
+        bounds: dict[Size, None] = {}
+
+        def is_enough(bound: Size) -> bool:
+            bounds[bound] = None
+            return len(bounds) == _MOST_BOUNDS
+
+        self.highest(size, keeps, is_enough)
+        return self.least_of([*bounds]) if bounds else None
 
     def least_of(self, sizes: list[Size]) -> Size:
         lowest = [-size for size in self.highest_of([-size for size in sizes])]

@@ -110,7 +110,7 @@ def groups(memory: Memory, buffers: list[Buffer], lend_results: bool) -> Iterato
     results = [b for b in memory.managed if lend_results and b.returned and is_static(b)]
     for (scope, space), members in found.items():
         lent = [b for b in results if b.home is scope and b.type.space == space]
-        sizes = _early_sizes(memory, scope, members)
+        sizes = _early_sizes(scopes, scope, members)
         static: dict[Buffer, Size] = {b: size for b, size in sizes.items() if isinstance(size, int)}
         parts = [part for part in (sizes, {} if static == sizes else static) if part]
         choices = [
@@ -124,10 +124,10 @@ def is_static(buffer: Buffer) -> bool:
     return isinstance(buffer.bytes, int)
 
 
-def arena_of(memory: Memory, scope: Block, members: list[Buffer]) -> Arena | None:
+def arena_of(scopes: Scopes, scope: Block, members: list[Buffer]) -> Arena | None:
     """For some of a group. It lasts only as long as they do, and must know their sizes in time."""
-    sizes = _early_sizes(memory, scope, members)
-    return Arena(memory, scope, sizes) if len(sizes) == len(members) else None
+    sizes = _early_sizes(scopes, scope, members)
+    return Arena(scopes.memory, scope, sizes) if len(sizes) == len(members) else None
 
 
 def workspace_arena(memory: Memory, buffers: list[Buffer], is_dynamic: bool) -> Arena | None:
@@ -137,9 +137,9 @@ def workspace_arena(memory: Memory, buffers: list[Buffer], is_dynamic: bool) -> 
     for buffer in buffers:
         if buffer.home.concurrent or buffer.type.space:
             continue
-        size = early.bytes_of(buffer) if is_dynamic and scopes.of(buffer) is entry else None
+        size = _room(scopes, early, buffer) if is_dynamic and scopes.of(buffer) is entry else None
         if size is None:
-            size = memory.ranges.highest(buffer.bytes or 0)
+            size = scopes.largest(buffer.bytes or 0)
         if size is not None and 0 <= estimate(size) < ADDRESS_SPACE:
             sizes[buffer] = size
     return Arena(memory, entry, sizes) if sizes else None
@@ -174,10 +174,22 @@ def _item(memory: Memory, buffer: Buffer, size: Size | None = None) -> Item:
     return Item(*lifetime(buffer, memory.function), typical, buffer.alignment)
 
 
-def _early_sizes(memory: Memory, scope: Block, members: list[Buffer]) -> dict[Buffer, Size]:
+def _early_sizes(scopes: Scopes, scope: Block, members: list[Buffer]) -> dict[Buffer, Size]:
     """Of those whose sizes are known where the first of them starts."""
+    memory = scopes.memory
     early = EarlySizes(memory, _first_step(memory, scope, (_item(memory, m) for m in members)))
-    return {member: size for member in members if (size := early.bytes_of(member)) is not None}
+    sizes = {member: _room(scopes, early, member) for member in members}
+    if None in sizes.values() and len({member.home for member in members}) == 1:
+        # All are made or none is, so an arena that is too large to allocate is never touched.
+        sizes = {member: early.bytes_of(member) for member in members}
+    return {member: size for member, size in sizes.items() if size is not None}
+
+
+def _room(scopes: Scopes, early: EarlySizes, buffer: Buffer) -> Size | None:
+    """Room that nobody needs must not make the arena too large to allocate, or to count."""
+    if is_static(buffer) or scopes.grows_no_faster(buffer.bytes or 0):
+        return early.bytes_of(buffer)
+    return early.needed_bytes(buffer)
 
 
 def _lending(

@@ -18,6 +18,7 @@ from mlir_memopt.solvers.offsets import round_up
 from mlir_memopt.solvers.problem import most_live
 from mlir_memopt.solvers.spans import highest
 from mlir_memopt.transforms.arena.arenas import Arena, Group, arena_of, is_static, split_in_time
+from mlir_memopt.transforms.arena.scopes import Scopes
 
 
 def choose_arenas(
@@ -42,6 +43,7 @@ class _Choice:
         self._memory, self._function = rewriter.memory, rewriter.function
         self._limits, self._is_frugal = limits, is_frugal
         self._live = LiveBytes(rewriter.program, rewriter.memory, limits)
+        self._scopes = Scopes(rewriter.memory)
         self._goals = [NOMINAL, *goals(rewriter.program)]
 
     def take(self, groups: Sequence[Group]) -> list[Arena]:
@@ -65,7 +67,7 @@ class _Choice:
         pending = [whole]
         while pending:
             members = pending.pop()
-            arena = arena_of(self._memory, scope, members)
+            arena = arena_of(self._scopes, scope, members)
             if arena and not arena.saves_allocations:
                 continue
             parts = split_in_time(self._memory, scope, members)

@@ -38,7 +38,7 @@ def warn_of_mallocs(
         # What a call returns was warned of in the callee.
         is_malloc = buffer.op.kind is not Kind.CALL and buffer.op.name != DEVICE_ALLOCATOR.alloc
         if buffer not in housed and not is_dead and is_malloc:
-            left[_obstacle(rewriter, buffer)].append(buffer)
+            left[_obstacle(rewriter, buffer, home)].append(buffer)
     for (reason, cure), buffers in left.items():
         largest = max(buffers, key=lambda buffer: buffer.estimated_bytes)
         message = f"arena={home} leaves a malloc for {describe(largest)}: {reason}"
@@ -47,7 +47,7 @@ def warn_of_mallocs(
         remarks.warn(largest.op, message, cure)
 
 
-def _obstacle(rewriter: Rewriter, buffer: Buffer) -> _Obstacle:
+def _obstacle(rewriter: Rewriter, buffer: Buffer, home: Home) -> _Obstacle:
     function = rewriter.function
     if buffer.returned:
         return _Obstacle("it is returned", _OUT_PARAMETERS)
@@ -62,9 +62,8 @@ def _obstacle(rewriter: Rewriter, buffer: Buffer) -> _Obstacle:
     if buffer.type.space:
         return _Obstacle("it is not in the default memory space", _PASS_IT_IN)
     if not isinstance(buffer.bytes, int) and not has_workspace(function):
-        cure = (
-            f"bound the arguments with '{MAX_SHAPE}', use arena=dynamic-argument, or {_PASS_IT_IN}"
-        )
+        other = "" if home == "dynamic-argument" else " use arena=dynamic-argument,"
+        cure = f"bound the arguments with '{MAX_SHAPE}',{other} or {_PASS_IT_IN}"
         return _Obstacle("its size is only known at run time", cure)
     return _Obstacle(
         f"the workspace of @{function.name} was laid out by an earlier run",

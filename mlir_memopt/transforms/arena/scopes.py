@@ -7,9 +7,13 @@ from mlir_memopt.analysis.buffers import Buffer, Origin
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.model.records import Block
 from mlir_memopt.model.semantics import Kind
-from mlir_memopt.model.sizes import Monomial, Size, terms_of
+from mlir_memopt.model.sizes import Size, Symbol, terms_of
 
 _MOST_PRODUCTS = 32
+_MOST_TIMES = 16
+"""How much larger than what is there a term may be, and still grow as fast."""
+_MOST_UNASKED = 2**28
+"""A constant bound above this is taken for a formality, as in `min(n, 2147483647)`."""
 
 
 class Scopes:
@@ -21,41 +25,56 @@ class Scopes:
     """
 
     def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+        self.memory = memory
         self._answers: dict[Size, bool] = {}
 
     def of(self, buffer: Buffer) -> Block:
         block, size = buffer.home, buffer.bytes or 0
         if isinstance(size, int):
-            return block.concurrent or self._memory.function.entry
+            return block.concurrent or self.memory.function.entry
         while len(block.parent.regions[0]) == 1 and (
             block.parent.kind in (Kind.LOOP, Kind.SCOPE)
-            or (block.parent.kind is Kind.CHOICE and self._grows_no_faster(size))
+            or (block.parent.kind is Kind.CHOICE and self.grows_no_faster(size))
         ):
             block = block.parent.block
         return block
 
-    def _grows_no_faster(self, size: Size) -> bool:
+    def grows_no_faster(self, size: Size) -> bool:
+        """Whether room for it is affordable even in a call that turns out not to need it."""
         if size not in self._answers:
-            products = self._products(size)
-            self._answers[size] = products is not None and all(
-                any(Counter(product) <= other for other in self._present) for product in products
+            values, entry = self.memory.snapshot.values, self.memory.function.entry
+            bound = self.memory.ranges.highest(
+                size, lambda symbol: values[symbol.value_id].block is entry, self._is_affordable
             )
+            self._answers[size] = bound is not None
         return self._answers[size]
 
-    @cached_property
-    def _present(self) -> list[Counter[object]]:
-        entry = self._memory.function.entry
-        sizes = dict.fromkeys(
-            buffer.bytes or 0
-            for buffer in self._memory.buffers
-            if buffer.home is entry and buffer.origin in (Origin.ARGUMENT, Origin.HEAP)
-        )
-        products = dict.fromkeys(p for size in sizes for p in terms_of(size))
-        return [Counter(product) for product in [(), *products][:_MOST_PRODUCTS]]
+    def largest(self, size: Size) -> Size | None:
+        """A number that it never exceeds, unless that is huge and no `max_shape` asks for it."""
+        ranges = self.memory.ranges
 
-    def _products(self, size: Size) -> list[Monomial] | None:
-        """The terms of a bound on `size`, in the sizes of the function's arguments."""
-        values, entry = self._memory.snapshot.values, self._memory.function.entry
-        bound = self._memory.ranges.highest(size, lambda s: values[s.value_id].block is entry)
-        return None if bound is None else list(terms_of(bound))
+        def is_stated(symbol: Symbol) -> bool:
+            return self.memory.scalars.stated_bound(symbol) is not None
+
+        def is_meant(bound: Size) -> bool:
+            return bound == size or all(n <= _MOST_UNASKED for n in terms_of(bound).values())
+
+        is_bounded = ranges.highest(size, is_stated, is_meant) is not None
+        return ranges.least_bound(size) if is_bounded else None
+
+    def _is_affordable(self, size: Size) -> bool:
+        return all(
+            any(abs(factor) <= most and Counter(product) <= other for other, most in self._present)
+            for product, factor in terms_of(size).items()
+        )
+
+    @cached_property
+    def _present(self) -> list[tuple[Counter[Symbol], int]]:
+        """The products of sizes that are always there, each with the factor that it allows."""
+        most: dict[tuple[Symbol, ...], int] = {(): _MOST_UNASKED}
+        for buffer in self.memory.buffers:
+            is_whole_call = buffer.home is self.memory.function.entry
+            if is_whole_call and buffer.origin in (Origin.ARGUMENT, Origin.HEAP):
+                for product, factor in terms_of(buffer.bytes or 0).items():
+                    most[product] = max(most.get(product, 0), _MOST_TIMES * factor)
+        return [(Counter(product), n) for product, n in [*most.items()][:_MOST_PRODUCTS]]

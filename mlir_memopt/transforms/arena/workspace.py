@@ -63,6 +63,13 @@ def provide(
 ) -> Value:
     """Storage for the whole of a call."""
     ir, function = rewriter.editor.ir, rewriter.function
+    layout = rewriter.editor.snapshot.types.data_layout
+    if isinstance(size, int) and size > layout.largest_index:
+        message = (
+            f"the arena of @{function.name} needs {size} bytes, "
+            f"more than an index of {layout.index_bits} bits can count"
+        )
+        raise MemoptError(message, read_location(function.op.handle.location))
     builder = rewriter.builder(function.entry.ops[0], function.op)
     shape = [DYNAMIC if home == "dynamic-argument" else as_int(size)]
     type = ir.MemRefType.get(shape, ir.IntegerType.get_signless(8))
