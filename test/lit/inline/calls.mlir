@@ -138,3 +138,73 @@ func.func @deep_stack(%x: !t, %n: index) -> !t {
   call @sized(%a, %n) : (!t, index) -> ()
   return %a : !t
 }
+
+// -----
+
+!t = memref<1024xf32>
+func.func private @roomy(%x: !t) {
+  %s = memref.alloca() : !t
+  linalg.exp ins(%x : !t) outs(%s : !t)
+  linalg.tanh ins(%s : !t) outs(%x : !t)
+  return
+}
+func.func private @exclusive(%x: !t {llvm.noalias}, %y: !t) {
+  linalg.exp ins(%x : !t) outs(%y : !t)
+  return
+}
+
+// The twins of the calls that stay.
+// CHECK-LABEL: func @inlined
+// CHECK-NOT:   call @
+func.func @inlined(%x: !t {llvm.noalias}, %y: !t) -> !t {
+  %a = memref.alloc() : !t
+  // expected-remark @+1 {{inlined @exclusive}}
+  call @exclusive(%x, %a) : (!t, !t) -> ()
+  // expected-remark @+1 {{inlined @roomy}}
+  call @roomy(%a) : (!t) -> ()
+  // expected-remark @+1 {{inlined @exclusive}}
+  call @exclusive(%a, %y) : (!t, !t) -> ()
+  %r = affine.for %i = 0 to 2 iter_args(%b = %a) -> !t {
+    // expected-remark @+1 {{inlined @exclusive}}
+    func.call @exclusive(%b, %y) : (!t, !t) -> ()
+    affine.yield %b : !t
+  }
+  return %a : !t
+}
+
+// -----
+
+!t = memref<4xf32>
+func.func private @stack(%x: !t) {
+  %s = memref.alloca() : !t
+  return
+}
+func.func private @plain(%x: !t) {
+  return
+}
+
+// CHECK-LABEL: func private @odd_places
+func.func private @odd_places(%again: i1) {
+  %a = memref.alloc() : !t
+  scf.execute_region {
+    // expected-remark @+1 {{it is inside 'scf.execute_region'}}
+    func.call @plain(%a) : (!t) -> ()
+    scf.yield
+  } {memopt.atomic}
+  cf.br ^loop
+^loop:
+  // expected-remark @+1 {{its stack buffers would pile up in a loop}}
+  call @stack(%a) : (!t) -> ()
+  cf.cond_br %again, ^loop, ^end
+^end:
+  return
+}
+func.func private @kernel() attributes {gpu.kernel} {
+  %a = memref.alloc() : !t
+  // expected-remark @+1 {{it is in GPU code}}
+  call @plain(%a) : (!t) -> ()
+  return
+}
+func.func @main() {
+  return
+}

@@ -78,6 +78,10 @@ APART = {
         f"%flag = arith.constant true\n %e = arith.select %flag, %a, %host : {T}",
         launch("%b"),
     ),
+    "used in another block": program(READY, launch("%b"), "cf.br ^next\n ^next:", launch("%a")),
+    "in an unknown region": program(
+        READY, f"omp.parallel {{ {launch('%a')}\n omp.terminator }}", launch("%b")
+    ),
     "yielded": program(
         READY, f"%e = scf.execute_region -> {T} {{ scf.yield %a : {T} }}", launch("%b")
     ),
@@ -128,6 +132,11 @@ def test_others_stay_apart(name):
 def test_what_waited_for_a_free_still_waits():
     changed = optimize(SHARED["freed with a token"], "memopt-unpin")
     assert changed.count("gpu.wait async [") == 1
+
+
+def test_a_free_without_a_token_leaves_its_wait():
+    text = program(FIRST, SECOND, END, free=f"gpu.dealloc [%t, %u] %a : {T}")
+    assert optimize(text, "memopt-unpin").count("gpu.wait [") == 2
 
 
 def test_storage_is_not_held_for_longer():
