@@ -17,7 +17,8 @@ def main() -> None:
 
 def _compile() -> None:
     arguments = make_parser().read()
-    from mlir_memopt.deploy.building import Request, build, install  # Not for `--help`.
+    from mlir_memopt.deploy.blobs import Blobs  # Not for `--help`.
+    from mlir_memopt.deploy.building import Request, build, install
     from mlir_memopt.deploy.processors import find_processor
 
     request = Request(
@@ -32,10 +33,11 @@ def _compile() -> None:
         arguments.fma,
     )
     source = read_source(arguments.file, request.shapes, request.max_shapes)
-    module = parse_module(source)
+    blobs = Blobs(source.file)
+    module = parse_module(source.with_text(blobs.rest()) if blobs else source)
     with TemporaryDirectory(prefix="memopt-") as scratch:
         command.remove_at_exit(Path(scratch))
-        built = build(module, request, source.conversion, Path(scratch), print_diagnostic)
+        built = build(module, blobs, request, source.conversion, Path(scratch), print_diagnostic)
         library = install(built, arguments.output, on_draft=command.remove_at_exit)
 
     parts = {"arena": library.arena_bytes, "stack": library.stack_bytes, "data": library.data_bytes}

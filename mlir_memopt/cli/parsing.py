@@ -22,7 +22,7 @@ from mlir_memopt.diagnostics import Diagnostic, Frame, Location, MemoptError
 from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.model.data_layout import set_index_bitwidth
 from mlir_memopt.model.front_ends import why_not_taken
-from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.locations import read_location, relocate
 from mlir_memopt.model.max_shapes import set_max_shapes
 
 _UNKNOWN_DIALECT = re.compile(
@@ -76,7 +76,7 @@ def parse_module(
             notes = error.notes + _advice(error, source)
             raise MemoptError(error.message, error.location, notes) from None
     if parsed_as != source.name:
-        _relocate(module, parsed_as, source.name)
+        relocate(module, parsed_as, source.name)
     if source.start:
         _place_implicit_module(module, Frame(source.name, *source.start))
     if index_bitwidth:
@@ -167,25 +167,3 @@ def _place_implicit_module(module: Handle, start: Frame) -> None:
         module.operation.location = load_ir().Location.file(
             start.file, start.line, start.column, context=module.context
         )
-
-
-def _relocate(module: Handle, parsed_as: str, name: str) -> None:
-    """Point the locations that the parser gave to a temporary copy back at the user's file."""
-    ir = load_ir()
-
-    @cache
-    def moved(location: Handle) -> Handle:
-        match read_location(location).frames:
-            case [frame] if frame.file == parsed_as:
-                return ir.Location.file(name, frame.line, frame.column, context=module.context)
-        return location
-
-    def visit(operation: Handle) -> Handle:
-        operation.location = moved(operation.location)
-        for region in operation.regions:
-            for block in region:
-                for argument in block.arguments:
-                    argument.set_location(moved(argument.location))
-        return ir.WalkResult.ADVANCE
-
-    module.operation.walk(visit)

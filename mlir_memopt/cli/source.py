@@ -47,6 +47,10 @@ class Source:
     def is_bytecode(self) -> bool:
         return os.pread(self.file.fileno(), len(_BYTECODE_MAGIC), 0) == _BYTECODE_MAGIC
 
+    def with_text(self, blocks: Iterable[bytes]) -> "Source":
+        """Another text, whose lines are those of this one as far as messages quote them."""
+        return _copy(self.name, blocks)
+
     def split(self, marker: str | None) -> Iterable["Source"]:
         """The parts between markers, each padded to keep its line and column numbers."""
         return self._parts(os.fsencode(marker)) if marker and not self.is_bytecode else [self]

@@ -7,14 +7,14 @@ from torch_mlir import ir
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras import onnx_importer
 
+from .large_weights import LARGE_BYTES, LargeWeights
 from .protocol import Answer, Request, UnreadableError, batch_note
-from .torch_lowering import run, write_as_linalg
+from .torch_lowering import ops_in, run, write_as_linalg
 
 _OLDEST_OPSET = 17
 """torch-mlir lacks the earlier forms of many ONNX ops."""
 _ONNX_TO_TORCH = "torch-onnx-to-torch-backend-pipeline"
-_LARGEST_SHAPE_BYTES = 1024
-"""Shape inference needs the values of no larger constant."""
+_VALUE = "torch.onnx.value"
 
 
 def convert(request: Request) -> Answer:
@@ -24,25 +24,26 @@ def convert(request: Request) -> Answer:
         [{"name": tensor.name} for tensor in model.graph.output],
     )
     max_shapes = _settle_sizes(model.graph, request, answer.notes)
-    model = _with_shapes(model)
-    write_as_linalg(_import(model), request.output, max_shapes, {})
-    return answer
-
-
-def _with_shapes(model: Any) -> Any:
-    # Each of these steps copies the model several times, so they get it without its weights.
-    weights = {}
-    for tensor in model.graph.initializer:
-        if len(data := tensor.raw_data) > _LARGEST_SHAPE_BYTES:
-            weights[tensor.name] = data
-            tensor.ClearField("raw_data")
+    # Each of the next steps copies the model several times.
+    taken = _take_weights(model.graph)
     if any(not each.domain and each.version < _OLDEST_OPSET for each in model.opset_import):
         model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
     model = onnx.shape_inference.infer_shapes(model, data_prop=True)
-    for tensor in model.graph.initializer:
-        if tensor.name in weights:
-            tensor.raw_data = weights.pop(tensor.name)
-    return model
+    weights = LargeWeights()
+    write_as_linalg(_import(model, taken, weights), weights, request.output, max_shapes, {})
+    return answer
+
+
+def _take_weights(graph: Any) -> dict[str, bytes]:
+    taken = {}
+    for tensor in graph.initializer:
+        if (
+            len(data := tensor.raw_data) >= LARGE_BYTES
+            and tensor.data_type != onnx.TensorProto.BOOL
+        ):
+            taken[tensor.name] = data
+            tensor.ClearField("raw_data")
+    return taken
 
 
 def _load(path: str) -> Any:
@@ -60,13 +61,32 @@ def _load(path: str) -> Any:
     return model
 
 
-def _import(model: Any) -> Any:
+def _import(model: Any, taken: dict[str, bytes], weights: LargeWeights) -> Any:
+    stand_ins = set()
+
+    class Constants(onnx_importer.ContextCache):  # type: ignore[misc]
+        def tensor_proto_to_attr(self, tensor: Any) -> Any:
+            if tensor.name not in taken or tensor.HasField("raw_data"):
+                return super().tensor_proto_to_attr(tensor)
+            type = self.tensor_proto_to_builtin_type(tensor)
+            stand_ins.add(value := weights.add(memoryview(taken[tensor.name]), type))
+            return value
+
     model.graph.name = "main"
     context = ir.Context()
     torch_dialect.register_dialect(context)
     info = onnx_importer.ModelInfo(model)
     module = info.create_module(context=context)
-    onnx_importer.NodeImporter.define_function(info.main_graph, module.operation).import_all()
+    define = onnx_importer.NodeImporter.define_function
+    define(info.main_graph, module.operation, Constants(context)).import_all()
+    # The pass that converts `onnx.Constant` wants its values.
+    for op in ops_in(module):
+        if _VALUE in op.attributes and op.attributes[_VALUE] in stand_ins:
+            with op.location, ir.InsertionPoint(op):
+                value = {"value": op.attributes[_VALUE]}
+                literal = ir.Operation.create("torch.vtensor.literal", [op.result.type], [], value)
+            op.result.replace_all_uses_with(literal.result)
+            op.erase()
     run(module, _ONNX_TO_TORCH)
     return module
 

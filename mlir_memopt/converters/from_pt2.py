@@ -13,6 +13,7 @@ from torch_mlir import fx, ir
 from torch_mlir.extras import fx_importer
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
+from .large_weights import LARGE_BYTES, LargeWeights
 from .protocol import Answer, Request, UnreadableError
 from .torch_lowering import run, write_as_linalg
 
@@ -29,10 +30,11 @@ def convert(request: Request) -> Answer:
     answer = Answer()
     inputs, state = _expose_state(program, answer)
     max_shapes = dict(_max_shapes(program, inputs))
+    weights = LargeWeights()
     # Asked to lower the module too, this would first print it, weights and all.
-    module = fx.export_and_import(program, decomposition_table={}, hooks=_SharedWeights())
+    module = fx.export_and_import(program, decomposition_table={}, hooks=_Literals(weights))
     run(module, _FX_TO_TORCH)
-    write_as_linalg(module, request.output, max_shapes, state)
+    write_as_linalg(module, weights, request.output, max_shapes, state)
     return answer
 
 
@@ -130,10 +132,11 @@ def _max_shapes(program: Any, inputs: list[Any]) -> Iterator[tuple[int, list[int
                 )
 
 
-class _SharedWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
+class _Literals(fx_importer.FxImporterHooks):  # type: ignore[misc]
     """Hands a weight's own bytes to MLIR. The importer would go through lists of Python numbers."""
 
-    def __init__(self) -> None:
+    def __init__(self, weights: LargeWeights) -> None:
+        self._weights = weights
         self._resources: dict[Any, Any] = {}
 
     def resolve_literal(self, importer: Any, literal: Any, info: Any) -> Any:
@@ -143,9 +146,12 @@ class _SharedWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
         if literal not in self._resources:
             with torch._subclasses.fake_tensor.unset_fake_temporarily():
                 data = literal.detach().contiguous().view(-1).view(torch.uint8).numpy()
-            self._resources[literal] = ir.DenseResourceElementsAttr.get_from_buffer(
-                data, f"weight_{len(self._resources)}", type, alignment=literal.element_size()
-            )
+            if data.size >= LARGE_BYTES:
+                self._resources[literal] = self._weights.add(data.data, type)
+            else:
+                self._resources[literal] = ir.DenseResourceElementsAttr.get_from_buffer(
+                    data, f"weight_{len(self._resources)}", type, alignment=literal.element_size()
+                )
         result = importer._cc.tensor_to_vtensor_type(literal)
         attributes = {"value": self._resources[literal]}
         return ir.Operation.create("torch.vtensor.literal", [result], [], attributes).result

@@ -7,26 +7,34 @@ from typing import Any
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
+from .large_weights import LargeWeights
+
 TORCH_TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
 _TM_TENSOR_TO_LOOPS = "func.func(tm-tensor-bufferize,tm-tensor-to-loops)"
 
 
 def write_as_linalg(
-    module: Any, path: str, max_shapes: Mapping[int, Sequence[int]], state: Mapping[int, int]
+    module: Any,
+    weights: LargeWeights,
+    path: str,
+    max_shapes: Mapping[int, Sequence[int]],
+    state: Mapping[int, int],
 ) -> None:
     """`state` gives, by the position of an input, the result that replaces it."""
     run(module, TORCH_TO_LINALG)
     with module.context:
         _mark_arguments(ir.SymbolTable(module.operation)["main"], max_shapes, state)
     write_as_loops(module, path)
+    with Path(path).open("ab") as file:
+        weights.write(file)
 
 
 def write_as_loops(module: Any, path: str) -> None:
     """Write a module whose only ops of torch-mlir's own are those of `tm_tensor`."""
-    if any(op.name.startswith("tm_tensor.") for op in _ops_in(module)):
+    if any(op.name.startswith("tm_tensor.") for op in ops_in(module)):
         run(module, _TM_TENSOR_TO_LOOPS)
         # Each is the one tensor of a buffer that the pass has just allocated.
-        for op in _ops_in(module):
+        for op in ops_in(module):
             if op.name == "bufferization.to_tensor":
                 for promise in ("restrict", "writable"):
                     op.attributes[promise] = ir.UnitAttr.get(module.context)
@@ -52,7 +60,7 @@ def _mark_arguments(
     function.attributes["arg_attrs"] = ir.ArrayAttr.get([*map(ir.DictAttr.get, marks)])
 
 
-def _ops_in(module: Any) -> list[Any]:
+def ops_in(module: Any) -> list[Any]:
     ops: list[Any] = []
 
     def visit(op: Any) -> Any:

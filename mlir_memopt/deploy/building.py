@@ -4,16 +4,18 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from mlir import ir
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.converters import Conversion, Shapes, convert, needs_conversion
 from mlir_memopt.deploy import entry
+from mlir_memopt.deploy.blobs import Blobs
 from mlir_memopt.deploy.boundary import OptimizeForC
 from mlir_memopt.deploy.c_function import PLANNED
 from mlir_memopt.deploy.header import write_header
@@ -29,7 +31,7 @@ from mlir_memopt.execution.upstream import ops_by_name
 from mlir_memopt.files import naming_failures, open_file
 from mlir_memopt.model.capture import Emit, capture_diagnostics
 from mlir_memopt.model.data_layout import set_index_bitwidth
-from mlir_memopt.model.locations import read_location
+from mlir_memopt.model.locations import read_location, relocate
 from mlir_memopt.model.max_shapes import MAX_SHAPE
 from mlir_memopt.passes.session import Session
 
@@ -76,22 +78,42 @@ def build_and_install(
             )
         else:
             path = Path(model)
-        module = _parse(path, diagnostics.append)
-        built = build(module, request, conversion, Path(scratch), diagnostics.append)
+        with _opened(path) as file:
+            blobs = Blobs(file)
+            module = _parse(path, blobs, Path(scratch), diagnostics.append)
+            built = build(module, blobs, request, conversion, Path(scratch), diagnostics.append)
         return install(built, output, tuple(diagnostics))
 
 
-def _parse(path: Path, emit: Emit) -> Handle:
-    if not path.is_file():
-        raise MemoptError(f"cannot read '{path}': there is no such file")
+def _opened(path: Path) -> BinaryIO:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise MemoptError(f"cannot read '{path}': {error.strerror}") from None
+
+
+def _parse(path: Path, blobs: Blobs, scratch: Path, emit: Emit) -> Handle:
     context = ir.Context()
     context.enable_multithreading(False)
+    if blobs:
+        with (rest := scratch / "rest.mlir").open("wb") as file:
+            file.writelines(blobs.rest())
+        # After a mistake, parsing the file itself says where that is.
+        with suppress(MemoptError), capture_diagnostics(context, emit):
+            module = ir.Module.parseFile(str(rest), context)
+            relocate(module, str(rest), str(path))
+            return module
     with capture_diagnostics(context, emit):
         return ir.Module.parseFile(str(path), context)
 
 
 def build(
-    module: Handle, request: Request, conversion: Conversion, scratch: Path, emit: Emit
+    module: Handle,
+    blobs: Blobs,
+    request: Request,
+    conversion: Conversion,
+    scratch: Path,
+    emit: Emit,
 ) -> Library:
     """Leave the header and the library in `scratch`. This uses up `module`."""
     name, processor, symbol = request.name, request.processor, f"{request.name}_run"
@@ -99,7 +121,7 @@ def build(
     with module.context, module.operation.location:
         interface = _plan(module, request, emit)
         entry.check_dependencies(module, emit)
-        checks = lower_for_c(module, symbol, interface, processor, scratch / "weights.bin")
+        checks = lower_for_c(module, blobs, symbol, interface, processor, scratch / "weights.bin")
         flash, data, stack = build_archive(module, symbol, processor, request.fma, archive)
     for tensors, annotations in (
         (interface.inputs, conversion.inputs),

@@ -7,6 +7,7 @@ from mlir import ir
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.deploy import checks
+from mlir_memopt.deploy.blobs import Blobs
 from mlir_memopt.deploy.c_function import PLANNED, add_c_function
 from mlir_memopt.deploy.ports import Interface
 from mlir_memopt.deploy.processors import Processor
@@ -32,16 +33,21 @@ _TO_LLVM = (
 
 
 def lower_for_c(
-    module: Handle, symbol: str, interface: Interface, processor: Processor, weights: Path
+    module: Handle,
+    blobs: Blobs,
+    symbol: str,
+    interface: Interface,
+    processor: Processor,
+    weights: Path,
 ) -> list[str]:
     """Returns the messages of the checks that can fail. `symbol` is the function for C."""
     layouts = outline_nests(module, processor)
-    run_passes(module, "cse", "symbol-dce")  # The nests have taken uniform constants in.
+    run_passes(module, "symbol-dce")  # The nests have taken uniform constants in.
     ops = ops_by_name(module)
     _replace_strided_copies(ops)
     least = max(processor.vector_bytes, _WEIGHT_ALIGNMENT)
     alignment = max([least, *map(stated_alignment, ops["memref.global"])])
-    offsets = move_weights_out(ops, weights, least, layouts)
+    offsets = move_weights_out(ops, blobs, weights, least, layouts)
     messages = checks.pass_status(module, PLANNED)
     add_c_function(module, symbol, interface, processor)
     lower_to_loops(module, threads=False)

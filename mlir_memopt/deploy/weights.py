@@ -15,6 +15,7 @@ from mlir import ir
 from numpy.typing import NDArray
 
 from mlir_memopt.bindings import Handle
+from mlir_memopt.deploy.blobs import Blobs
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.execution.elements import element_of
 from mlir_memopt.execution.upstream import OpsByName, symbol_name
@@ -51,14 +52,16 @@ def _is_resource(value: Handle) -> bool:
     return not isinstance(value, ir.DenseElementsAttr) and str(value).startswith("dense_resource")
 
 
-def read_weight(op: Handle) -> NDArray[np.generic]:
+def read_weight(op: Handle, blobs: Blobs) -> NDArray[np.generic]:
     """The elements in row-major order, as opaque bytes. This copies as little as it can."""
     type, value = op.attributes["type"].value, op.attributes["initial_value"]
     element = element_of(type.element_type)
     assert element is not None
     data: NDArray[np.generic]
     if _is_resource(value):
-        data = _read_resource(op, prod(type.shape) * element.size)
+        size = prod(type.shape) * element.size
+        blob = blobs.read(str(value).partition("<")[2].partition(">")[0])
+        data = blob if blob is not None and blob.size == size else _read_resource(op, size)
     elif element.kind == "bfloat":  # NumPy has no such type.
         data = _read_bfloats(value)
     else:
@@ -105,14 +108,14 @@ def _read_varint(data: mmap, at: int) -> tuple[int, int]:
 
 
 def move_weights_out(
-    ops: OpsByName, path: Path, alignment: int, layouts: Mapping[str, Sequence[Axis]]
+    ops: OpsByName, blobs: Blobs, path: Path, alignment: int, layouts: Mapping[str, Sequence[Axis]]
 ) -> dict[str, int]:
     """Write the weights to `path`, and leave declarations. Returns each new symbol's offset."""
     offsets: dict[str, int] = {}
     renamed = {}
     with path.open("wb") as file:
         for op in filter(is_weight, ops["memref.global"]):
-            values = read_weight(op)
+            values = read_weight(op, blobs)
             if axes := layouts.get(symbol_name(op)):
                 sizes, strides = zip(*axes, strict=True)
                 values = np.ascontiguousarray(np.ndarray(sizes, values.dtype, values, 0, strides))

@@ -1,8 +1,9 @@
 """Live MLIR locations as plain data."""
 
 from collections.abc import Iterator
+from functools import cache
 
-from mlir_memopt.bindings import Handle, location_kind
+from mlir_memopt.bindings import Handle, bindings_of, location_kind
 from mlir_memopt.diagnostics import Frame, Location
 from mlir_memopt.model.names import unescape
 
@@ -13,6 +14,28 @@ _INSTALLED = ("site-packages", "dist-packages")
 def read_location(location: Handle) -> Location:
     text = str(location)
     return Location(text, tuple(_frames(location, has_escapes="\\" in text)))
+
+
+def relocate(module: Handle, parsed_as: str, name: str) -> None:
+    """Point the locations that the parser gave to a temporary copy back at the user's file."""
+    ir = bindings_of(module).ir
+
+    @cache
+    def moved(location: Handle) -> Handle:
+        match read_location(location).frames:
+            case [frame] if frame.file == parsed_as:
+                return ir.Location.file(name, frame.line, frame.column, context=module.context)
+        return location
+
+    def visit(operation: Handle) -> Handle:
+        operation.location = moved(operation.location)
+        for region in operation.regions:
+            for block in region:
+                for argument in block.arguments:
+                    argument.set_location(moved(argument.location))
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(visit)
 
 
 def distance_from_user(file: str) -> int:

@@ -92,6 +92,8 @@ class _Outliner:
             self._call(nest.merged(), Builder(run.editor, run.ops[-1]))
             for op in run.ops:
                 run.editor.erase(op)
+        for editor in {run.editor for run in runs}:
+            editor.sweep()
         return layouts
 
     def _runs(self, block: Block, reader: NestReader, editor: Editor) -> Iterator[_Run]:

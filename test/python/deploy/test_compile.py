@@ -10,6 +10,7 @@ from c_library import build
 from mlir import ir
 
 from mlir_memopt import MemoptError, compile_model
+from mlir_memopt.deploy.blobs import Blobs
 from mlir_memopt.toolchain import run_tool
 
 X = np.linspace(-2, 2, 256, dtype=np.float32)
@@ -232,6 +233,31 @@ def test_weights_reach_the_object(tmp_path, text):
     library = build(tmp_path / "model.mlir", tmp_path)
     assert library(X)[0].tobytes() == (X * X).tobytes()
     assert "memopt.weight.0" in run_tool("llvm-nm", str(library.library.archive)).stdout
+
+
+@pytest.mark.parametrize("order", ["lsl", "lls", "sll"])
+def test_large_resources_are_read_from_their_file(tmp_path, order):
+    sizes = [{"l": 9000, "s": 3}[each] for each in order]
+    values = [np.arange(size, dtype=np.int32) * (at + 2) for at, size in enumerate(sizes)]
+    types = ", ".join(f"tensor<{size}xi32>" for size in sizes)
+    body = "".join(
+        f"%w{at} = arith.constant dense_resource<w{at}> : tensor<{size}xi32>\n"
+        for at, size in enumerate(sizes)
+    )
+    blobs = ",".join(f'w{at}: "0x04000000{v.tobytes().hex()}"' for at, v in enumerate(values))
+    text = f"""func.func @main() -> ({types}) {{ {body} return %w0, %w1, %w2 : {types} }}
+      {{-# dialect_resources: {{ builtin: {{ {blobs} }} }} #-}}"""
+    path = tmp_path / "model.mlir"
+    path.write_text(printed := str(ir.Module.parse(text, ir.Context())))
+    with path.open("rb") as file:
+        rest = b"".join(Blobs(file).rest())
+    assert len(rest) < 1000
+    assert ir.Module.parse(rest, ir.Context())
+    assert [each.tolist() for each in build(path, tmp_path)()] == [each.tolist() for each in values]
+
+    path.write_text(printed.replace("xi32", "xf80"))
+    with pytest.raises(MemoptError, match=r"model.mlir:2:3: error: C has no type"):
+        compile_model(path, tmp_path)
 
 
 def test_two_models_link_into_one_cpp_program(tmp_path):
