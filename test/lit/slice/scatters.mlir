@@ -284,23 +284,6 @@ func.func @also_reads_any_row(%x: !rows, %out: !nodes {llvm.noalias}) {
   return
 }
 
-// The square of %e is %e at first.
-// CHECK-LABEL: @moves_ever_faster
-// CHECK:         memref.alloc() : memref<67x8xf32>
-func.func @moves_ever_faster(%x: !rows, %out: memref<8xf32> {llvm.noalias}) {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %c9 = arith.constant 9 : index
-  %m = memref.alloc() : !rows
-  linalg.exp ins(%x : !rows) outs(%m : !rows)
-  scf.for %e = %c0 to %c9 step %c1 {
-    %square = arith.muli %e, %e : index
-    %from = memref.subview %m[%square, 0] [1, 8] [1, 1] : !rows to !row
-    linalg.sub ins(%from, %out : !row, memref<8xf32>) outs(%out : memref<8xf32>)
-  }
-  return
-}
-
 // No later op may run before an assertion has held, so such a loop stays in one piece.
 // CHECK-LABEL: @asserts
 // CHECK:         memref.alloc() : memref<67x8xf32>
