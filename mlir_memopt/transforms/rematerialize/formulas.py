@@ -34,28 +34,22 @@ class Formula:
         return self.op.outputs[0].buffer
 
     def readers(self, memory: Memory) -> list[Access]:
-        """The accesses that may see what it wrote, up to the next op that sets every element.
+        """The accesses that may see what it wrote, up to the next write.
 
-        That op is among them if it reads too, as an update in place does. Its readers are not.
+        That write is among them unless it replaces everything. So the formula can go only if the
+        write does, as an update in place may, whose readers then evaluate both.
         """
         accesses, found, end = self.buffer.accesses, [], None
         start = bisect_right(accesses, self.op.structured.op.end, key=position_of)
         for access in accesses[start:]:
             if end is not None and access.op.start > end:
                 break
-            is_home = access.op.block is self.buffer.home
-            if is_home and memory.sets_everything(access):
+            if access.use & WRITE:
                 end = access.op.end
-            elif access.use:
+            is_replacing = access.op.block is self.buffer.home and memory.sets_everything(access)
+            if access.use and not is_replacing:
                 found.append(access)
-                if is_home and self._updates_everything(memory, access):
-                    end = access.op.end
         return found
-
-    def _updates_everything(self, memory: Memory, access: Access) -> bool:
-        structured = access.structured if access.use & WRITE else None
-        visited = memory.visited(structured, access.operand) if structured else None
-        return visited is not None and visited.fills(memory.layout(self.buffer.value).count)
 
 
 class Term(NamedTuple):

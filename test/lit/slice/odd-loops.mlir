@@ -309,3 +309,68 @@ func.func @body_that_only_checks(%x: !rows, %out: !sums {llvm.noalias}) {
   }
   return
 }
+
+// The inner op's `linalg.index` must not be shifted with the outer op's slices.
+// CHECK-LABEL: @op_in_a_body(
+// CHECK:         memref.alloc() : memref<67x8xf32>
+func.func @op_in_a_body(%x: !rows, %out: !sums {llvm.noalias}) {
+  %m = memref.alloc() : !rows
+  linalg.exp ins(%x : !rows) outs(%m : !rows)
+  linalg.generic {indexing_maps = [#same], iterator_types = ["reduction", "reduction"]} ins(%m : !rows) {
+  ^bb0(%v: f32):
+    linalg.generic {indexing_maps = [affine_map<(k) -> (k)>], iterator_types = ["parallel"]} outs(%out : !sums) {
+    ^bb0(%old: f32):
+      %k = linalg.index 0 : index
+      %n = arith.index_cast %k : index to i32
+      %f = arith.sitofp %n : i32 to f32
+      %new = math.fma %v, %f, %old : f32
+      linalg.yield %new : f32
+    }
+    linalg.yield
+  }
+  return
+}
+
+// A view in the body would hide the load from every other pass.
+// CHECK-LABEL: @loaded_in_an_inner_body(
+// CHECK:         memref.alloc() : memref<67x8xf32>
+func.func @loaded_in_an_inner_body(%x: !rows, %out: !sums {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c67 = arith.constant 67 : index
+  %m = memref.alloc() : !rows
+  linalg.exp ins(%x : !rows) outs(%m : !rows)
+  scf.for %e = %c0 to %c67 step %c1 {
+    linalg.generic {indexing_maps = [affine_map<(k) -> (k)>], iterator_types = ["parallel"]} outs(%out : !sums) {
+    ^bb0(%old: f32):
+      %k = linalg.index 0 : index
+      %v = memref.load %m[%e, %k] : !rows
+      %new = arith.subf %v, %old : f32
+      linalg.yield %new : f32
+    }
+  }
+  return
+}
+
+// Each iteration takes a row in two tiles.
+// CHECK-LABEL: @holds_a_tiled_op(
+// CHECK:         memref.alloc() : memref<67x8xf32>
+func.func @holds_a_tiled_op(%x: !rows, %out: !sums {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c67 = arith.constant 67 : index
+  %m = memref.alloc() : !rows
+  linalg.exp ins(%x : !rows) outs(%m : !rows)
+  scf.for %e = %c0 to %c67 step %c1 {
+    %from = memref.subview %m[%e, 0] [1, 8] [1, 1] : !rows to !row
+    %c4 = arith.constant 4 : index
+    %c8 = arith.constant 8 : index
+    scf.for %j = %c0 to %c8 step %c4 {
+      %half = memref.subview %from[%j] [4] [1] : !row to memref<4xf32, strided<[1], offset: ?>>
+      %to = memref.subview %out[%j] [4] [1] : !sums to memref<4xf32, strided<[1], offset: ?>>
+      linalg.sub ins(%half, %to : memref<4xf32, strided<[1], offset: ?>>, memref<4xf32, strided<[1], offset: ?>>)
+          outs(%to : memref<4xf32, strided<[1], offset: ?>>)
+    }
+  }
+  return
+}

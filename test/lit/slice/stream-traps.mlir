@@ -75,6 +75,7 @@ func.func @fill_after_a_write(%x: !padded, %w: !taps, %out: !image {llvm.noalias
   %t = memref.alloc() : !padded
   %left = memref.subview %t[0, 0] [37, 3] [1, 1] : !padded to memref<37x3xf32, strided<[16, 1]>>
   linalg.exp ins(%x : !padded) outs(%t : !padded)
+  linalg.tanh ins(%t : !padded) outs(%t : !padded)
   linalg.fill ins(%one : f32) outs(%left : memref<37x3xf32, strided<[16, 1]>>)
   linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%out : !image)
   return
@@ -102,14 +103,17 @@ func.func @accumulator_reads_its_neighbour(%x: !image, %sums: memref<16xf32> {ll
 // Channel 1 of the result would start in channel 0 of the input, whose last lines are still needed.
 // CHECK-LABEL: @channels_of_other_lengths
 // CHECK:         %[[Y:.*]] = memref.alloc() : memref<1x2x37x16xf32>
+// CHECK:         scf.for
 // CHECK:         return %[[Y]]
-func.func @channels_of_other_lengths(%x: memref<1x2x39x16xf32> {memopt.donate}, %w: memref<2x2x3x1xf32>) -> memref<1x2x37x16xf32> {
+func.func @channels_of_other_lengths(%x: memref<1x2x39x16xf32> {memopt.donate}, %up: memref<8x2x1x1xf32>,
+                                     %down: memref<2x8x3x1xf32>) -> memref<1x2x37x16xf32> {
   %zero = arith.constant 0.0 : f32
-  %t = memref.alloc() : memref<1x2x39x16xf32>
+  %t = memref.alloc() : memref<1x8x39x16xf32>
   %y = memref.alloc() : memref<1x2x37x16xf32>
-  linalg.exp ins(%x : memref<1x2x39x16xf32>) outs(%t : memref<1x2x39x16xf32>)
+  linalg.fill ins(%zero : f32) outs(%t : memref<1x8x39x16xf32>)
+  linalg.conv_2d_nchw_fchw ins(%x, %up : memref<1x2x39x16xf32>, memref<8x2x1x1xf32>) outs(%t : memref<1x8x39x16xf32>)
   linalg.fill ins(%zero : f32) outs(%y : memref<1x2x37x16xf32>)
-  linalg.conv_2d_nchw_fchw ins(%t, %w : memref<1x2x39x16xf32>, memref<2x2x3x1xf32>) outs(%y : memref<1x2x37x16xf32>)
+  linalg.conv_2d_nchw_fchw ins(%t, %down : memref<1x8x39x16xf32>, memref<2x8x3x1xf32>) outs(%y : memref<1x2x37x16xf32>)
   return %y : memref<1x2x37x16xf32>
 }
 
@@ -162,4 +166,24 @@ func.func @shorter_lines_trail(%x: !padded {memopt.donate}, %w: memref<3x9xf32>,
   %v = memref.load %y[%c5, %c5] : memref<37x8xf32>
   memref.store %v, %out[] : memref<f32>
   return
+}
+
+// The firings of a dynamic number of lines cannot be listed, so nothing is proved.
+// CHECK-LABEL: @dynamic_lines_do_not_trail
+// CHECK:         %[[Y:.*]] = memref.alloc(%{{.*}}) : memref<?x16xf32>
+// CHECK:         return %[[Y]]
+func.func @dynamic_lines_do_not_trail(%x: memref<?x16xf32> {memopt.donate}, %w: !taps) -> memref<?x16xf32> {
+  %zero = arith.constant 0.0 : f32
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %n = memref.dim %x, %c0 : memref<?x16xf32>
+  %longer = arith.addi %n, %c2 : index
+  %y = memref.alloc(%n) : memref<?x16xf32>
+  %t = memref.alloc(%longer) : memref<?x16xf32>
+  %inside = memref.subview %t[1, 0] [%n, 16] [1, 1] : memref<?x16xf32> to memref<?x16xf32, strided<[16, 1], offset: 16>>
+  linalg.fill ins(%zero : f32) outs(%t : memref<?x16xf32>)
+  linalg.exp ins(%x : memref<?x16xf32>) outs(%inside : memref<?x16xf32, strided<[16, 1], offset: 16>>)
+  linalg.tanh ins(%x : memref<?x16xf32>) outs(%y : memref<?x16xf32>)
+  linalg.conv_2d ins(%t, %w : memref<?x16xf32>, !taps) outs(%y : memref<?x16xf32>)
+  return %y : memref<?x16xf32>
 }
