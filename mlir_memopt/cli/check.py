@@ -7,7 +7,7 @@ from io import BytesIO
 
 from mlir_memopt.bindings import Handle
 from mlir_memopt.cli import command
-from mlir_memopt.cli.check_arguments import make_parser, read_settings
+from mlir_memopt.cli.check_arguments import given_shapes, make_parser, read_settings
 from mlir_memopt.cli.messages import print_diagnostic
 from mlir_memopt.cli.parsing import parse_module
 from mlir_memopt.cli.pipelines import read_pipeline
@@ -43,7 +43,7 @@ def _check() -> int:
     if not arguments.pass_flags and arguments.pass_pipeline is None:
         arguments.pass_flags = [DEFAULT_PASS]
     steps = read_pipeline(parser, arguments)
-    source = read_source(arguments.file, max_shapes=dict(arguments.max_shape))
+    source = read_source(arguments.file, given_shapes(arguments), dict(arguments.max_shape))
     with Sandbox() as sandbox:
         checker = _Checker(arguments, steps, sandbox)
         checker.check_file(source)

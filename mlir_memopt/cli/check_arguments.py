@@ -4,9 +4,10 @@ from argparse import ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from mlir_memopt.cli.arguments import ArgumentParser, number
+from mlir_memopt.cli.arguments import ArgumentParser, number, positioned_shape
 from mlir_memopt.cli.pipelines import add_pipeline_argument
 from mlir_memopt.execution import Settings
+from mlir_memopt.execution.arrays import is_array_file, load_array
 
 _LARGEST_NUMBER = 2**31 - 1
 
@@ -102,6 +103,17 @@ def read_settings(arguments: Namespace) -> Settings:
         dry=arguments.dry,
         timeout=arguments.timeout,
     )
+
+
+def given_shapes(arguments: Namespace) -> dict[int, tuple[int, ...]]:
+    """Those that `--arg` gives, for a model that is converted."""
+    shapes = {}
+    for position, value in arguments.arg:
+        if is_array_file(value):
+            shapes[position] = load_array(value).shape
+        with suppress(ArgumentTypeError):
+            shapes.update([positioned_shape(f"{position}={value}")])
+    return shapes
 
 
 def _argument(text: str) -> tuple[int, str]:

@@ -44,7 +44,7 @@ def _report() -> int:
     arguments = make_parser().read()
     steps = None if arguments.optimize is None else _optimizer(arguments.optimize)
     baseline = None if arguments.baseline is None else _read_baseline(arguments.baseline)
-    source = read_source(arguments.file, max_shapes=dict(arguments.max_shape))
+    source = read_source(arguments.file, dict(arguments.arg), dict(arguments.max_shape))
     module = parse_module(
         source,
         allow_unregistered=arguments.allow_unregistered_dialect,

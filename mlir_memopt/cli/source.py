@@ -76,7 +76,10 @@ def read_source(
 ) -> Source:
     """Open a file, or standard input for `-`. The shapes are for a model that is converted."""
     if needs_conversion(path):
-        return _converted(path, shapes or {}, max_shapes or {})
+        bounds = max_shapes or {}  # An input that has both is to be rewritten for every size.
+        return _converted(
+            path, {at: s for at, s in (shapes or {}).items() if at not in bounds}, bounds
+        )
     name = STDIN_NAME if path == "-" else os.fsencode(path).decode(errors="replace")
     try:
         file = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115

@@ -24,7 +24,7 @@ from mlir_memopt.deploy.lowering import lower_for_c
 from mlir_memopt.deploy.objects import build_archive
 from mlir_memopt.deploy.ports import Interface
 from mlir_memopt.deploy.processors import Processor
-from mlir_memopt.deploy.shapes import settle_shapes
+from mlir_memopt.deploy.shapes import refuse_unaddressable, settle_shapes
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
 from mlir_memopt.execution.preparation import find_function, keep_only_callees_of
 from mlir_memopt.execution.upstream import ops_by_name
@@ -140,6 +140,7 @@ def _plan(module: Handle, request: Request, emit: Emit) -> Interface:
     interface = Interface(in_arena=request.io == "arena")
     donations = entry.donate(find_function(module, function), request.donate)
     settle_shapes(module, function, request.shapes, request.max_shapes, interface.in_arena, emit)
+    refuse_unaddressable(find_function(module, function), request.processor.pointer_bits)
     entry.mark_arguments(find_function(module, function), donations, interface.in_arena)
 
     warnings: list[Diagnostic] = []

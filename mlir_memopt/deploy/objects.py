@@ -17,6 +17,7 @@ _OPTIMIZATIONS = (
     "-disable-loop-unrolling",  # The tiles are unrolled already, as far as the registers allow.
     "-disable-loop-idiom-all",  # A small C library's memcpy and memset move one byte at a time.
 )
+_NO_VECTORS = ("-vectorize-loops=false", "-vectorize-slp=false")
 
 
 class Footprint(NamedTuple):
@@ -34,7 +35,8 @@ def build_archive(
     code = run_tool(
         "mlir-translate", "--mlir-to-llvmir", "model.mlirbc", directory=directory
     ).stdout
-    code = run_tool("opt", *processor.flags, *_OPTIMIZATIONS, "-S", input=_disguised(code)).stdout
+    flags = (*processor.flags, *_OPTIMIZATIONS, *_NO_VECTORS * processor.flushes_vectors)
+    code = run_tool("opt", *flags, "-S", input=_disguised(code)).stdout
     remarks = run_tool(
         "llc",
         *processor.flags,

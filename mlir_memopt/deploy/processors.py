@@ -34,6 +34,12 @@ class Processor:
         return 16 if self.vector_bytes else 14
 
     @property
+    def flushes_vectors(self) -> bool:
+        """Whether its vectors take subnormal floats as zero, as those of 32-bit ARM do."""
+        is_arm = self.triple.startswith(("arm", "thumb")) and not self.triple.startswith("arm64")
+        return is_arm and self.vector_bytes > 0
+
+    @property
     def has_masks(self) -> bool:
         """Whether it can load some lanes of a vector, as AVX can."""
         return self.vector_bytes >= 32
@@ -56,7 +62,8 @@ def find_processor(target: str, cpu: str | None, hard_float: bool) -> Processor:
     probe = run_tool("opt", *flags, "-passes=print<cost-model>", "-S", input=_PROBE, check=False)
     if "not a recognized processor" in probe.stderr:
         raise MemoptError(f"LLVM knows no CPU '{cpu}' for {triple}")
-    if probe.returncode or "failed to create target machine" in probe.stderr:
+    is_gpu = triple.startswith("nvptx")
+    if probe.returncode or is_gpu or "failed to create target machine" in probe.stderr:
         advice = f"give {HOST_NAME}, {_CORTEX_M4}, or an LLVM triple of x86, AArch64, ARM or Thumb"
         raise MemoptError(f"cannot compile for '{target}'", None, (Diagnostic("note", advice),))
     pointer = re.search(r'datalayout = ".*-p:(\d+)', probe.stdout)

@@ -1,6 +1,7 @@
 """Settles each open size of an input: it is given, bounded, or a batch that is taken as 1."""
 
 from collections.abc import Sequence
+from math import prod
 
 from mlir import ir
 
@@ -8,6 +9,7 @@ from mlir_memopt.bindings import DYNAMIC, Handle
 from mlir_memopt.converters import Shapes
 from mlir_memopt.deploy.entry import set_argument_attributes
 from mlir_memopt.diagnostics import Diagnostic, MemoptError
+from mlir_memopt.execution.elements import element_of
 from mlir_memopt.execution.preparation import find_function
 from mlir_memopt.execution.signature import argument_attributes
 from mlir_memopt.execution.upstream import ops_by_name, run_passes
@@ -54,6 +56,17 @@ def settle_shapes(
         lower_front_end_ops(module.operation, emit)  # Casts fold only into structured ops.
     run_passes(module, "func.func(tosa-infer-shapes)" if has_tosa else "canonicalize")
     _refine_results(find_function(module, name))
+
+
+def refuse_unaddressable(function: Handle, pointer_bits: int) -> None:
+    for position, type in enumerate(function.attributes["function_type"].value.inputs):
+        is_shaped = isinstance(type, ir.RankedTensorType | ir.MemRefType)
+        shape = max_shape(function, position) or (type.shape if is_shaped else [])
+        element = element_of(type.element_type) if is_shaped else None
+        if prod(shape) * (element.size if element else 1) >> pointer_bits - 1:
+            sizes = "x".join(map(str, shape))
+            message = f"at {sizes}, input {position} is too large for {pointer_bits}-bit addresses"
+            raise MemoptError(message, read_location(function.location))
 
 
 def _settled(function: Handle, position: int, given: Sequence[int] | None, emit: Emit) -> Handle:

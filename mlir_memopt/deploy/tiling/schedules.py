@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import NamedTuple
 
+from mlir import ir
+
 from mlir_memopt.cost import tuning
 from mlir_memopt.deploy.processors import Processor
 from mlir_memopt.deploy.tiling.loop_nest import GATHER, LOAD, SCALAR, BodyStep, Cursor, LoopNest
@@ -48,6 +50,8 @@ def vector_lanes(nest: LoopNest, processor: Processor) -> int:
     if all(step.name in (LOAD, "arith.constant") for step in nest.steps) and not nest.reductions:
         # Without vectors, a copy or a fill still moves a word at a time.
         return max((processor.vector_bytes or processor.pointer_bits // 8) // widest, 1)
+    if processor.flushes_vectors and any(isinstance(s.type, ir.FloatType) for s in nest.steps):
+        return 1
     return max(processor.vector_bytes // max(widest, 4), 1)
 
 

@@ -1,6 +1,7 @@
 """The library's interface: what C sees, what it may rely on, and what is refused."""
 
 import ctypes
+import re
 import subprocess
 from ctypes.util import find_library
 
@@ -322,6 +323,7 @@ func.func @main(%n: index) -> tensor<f32> {
         (CHAIN, {"hard_float": True}, "an option of cortex-m4"),
         (CHAIN, {"function": "other"}, "no function @other"),
         (CHAIN, {"shapes": {0: (7,)}}, "'7' is not a shape for input 0"),
+        (CHAIN.replace("256x", "?x"), {"shapes": {0: [2**62]}}, "too large for 64-bit"),
         (CHAIN.replace("256x", "2x?x"), {}, "(?s)no bound.*--shape 0=2x128"),
         (CHAIN.replace("main", "f") + CHAIN.replace("main", "g"), {}, "name one of @f, @g"),
         (CHAIN.replace("f32", "f80"), {}, "C has no type"),
@@ -342,3 +344,13 @@ def test_a_refusal_leaves_earlier_files_whole(tmp_path, text, options, message):
 def test_a_triple_gives_an_object_for_that_machine(tmp_path):
     archive = compile_text(CHAIN, tmp_path, target="aarch64-linux-gnu").archive
     assert "elf64-littleaarch64" in run_tool("llvm-objdump", "-f", str(archive)).stdout
+
+
+def test_floats_stay_out_of_vectors_that_flush_subnormals(tmp_path):
+    def has_vectors(text):
+        library = compile_text(text, tmp_path, target="armv7-linux-gnueabihf", cpu="cortex-a9")
+        code = run_tool("llvm-objdump", "-d", "--mcpu=cortex-a9", str(library.archive)).stdout
+        return bool(re.search(r"vmul.[fi]32\s+[qd]", code))
+
+    integers = CHAIN.replace("f32", "i32").replace("mulf", "muli").replace("addf", "addi")
+    assert (has_vectors(CHAIN), has_vectors(integers)) == (False, True)
