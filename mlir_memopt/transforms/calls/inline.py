@@ -147,9 +147,9 @@ class _Inliner:
             return "it is marked 'no_inline'"
         if caller in self._on_gpu:
             return "it is in GPU code"
-        around = call.block.parent
-        if anchored and (around is not caller.op or call.block is not caller.entry):
+        if anchored and call.block is not caller.entry:
             return anchored
+        around = call.block.parent
         while around is not caller.op:
             if around.kind not in _SEQUENTIAL or around.semantics is ATOMIC_REGION:
                 return f"it is inside '{around.name}'"

@@ -259,3 +259,18 @@ func.func @start_may_be_returned(%x: !t, %n: index) -> !t {
   }
   return %last : !t
 }
+
+// The second slot never reads its old value, yet must not share storage with the first.
+func.func @slot_that_is_only_set(%x: !t, %n: index) -> (!t, !t) {
+  %a = memref.alloc() : !t
+  %b = memref.alloc() : !t
+  linalg.tanh ins(%x : !t) outs(%a : !t)
+  linalg.exp ins(%x : !t) outs(%b : !t)
+  %r:2 = affine.for %i = 0 to %n iter_args(%newer = %a, %older = %b) -> (!t, !t) {
+    memref.dealloc %older : !t
+    %new = memref.alloc() : !t
+    linalg.tanh ins(%newer : !t) outs(%new : !t)
+    affine.yield %new, %newer : !t, !t
+  }
+  return %r#0, %r#1 : !t, !t
+}
