@@ -1,5 +1,6 @@
 """Writes one op for a range of the iterations of its cut loop."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from mlir_memopt.rewriting.rewriter import Rewriter
 from mlir_memopt.transforms.slice.bands import band_of
 from mlir_memopt.transforms.slice.groups import Cut
 from mlir_memopt.transforms.slice.loads import Load
-from mlir_memopt.transforms.slice.opaque import OpaqueOp
+from mlir_memopt.transforms.slice.opaque import OpaqueOp, Site
 from mlir_memopt.transforms.slice.shrunk import Shrunk
 
 
@@ -118,19 +119,25 @@ class OpWriter:
                 for number in [n for n, value in enumerate(user.operands) if value is iteration]:
                     editor.set_operand(user, number, index)
         for operand in (operand for operand in op.operands if operand.buffer in self.holdings):
-            access, indices = op.sites[operand.number]
-            twin, holding = twins[access.op], self.holdings[operand.buffer]
-            inside = rewriter.builder(twin)
-            offset, sizes, strides = self._held(inside, operand, 0, size_of(iteration), 1)
-            view = rewriter.view(
-                holding.storage, StridedLayout(offset, sizes[1:], strides[1:]), twin
-            )
-            if access.structured and (structured := rewriter.program.structured_ops.of(twin)):
-                rewriter.set_structured_operand(structured, access.operand, view)
-            else:
-                editor.set_operand(twin, access.operand, view)
-            for number in indices:
-                editor.set_operand(twin, number, inside.index(0))
+            self._redirect_site(operand, op.sites[operand.number], iteration, twins)
+
+    def _redirect_site(
+        self, operand: Operand, site: Site, iteration: Value, twins: Mapping[Op, Op]
+    ) -> None:
+        rewriter, access, twin = self._rewriter, site.access, twins[site.access.op]
+        builder = rewriter.builder(twin)
+        offset, sizes, strides = self._held(builder, operand, 0, size_of(iteration), 1)
+        for loop, stride in zip(site.inner_loops, strides[1:], strict=False):
+            offset = offset + size_of(twins[loop].body.arguments[0]) * stride
+        own = slice(1 + len(site.inner_loops), None)
+        storage = self.holdings[operand.buffer].storage
+        view = rewriter.view(storage, StridedLayout(offset, sizes[own], strides[own]), twin)
+        if access.structured and (structured := rewriter.program.structured_ops.of(twin)):
+            rewriter.set_structured_operand(structured, access.operand, view)
+        else:
+            rewriter.editor.set_operand(twin, access.operand, view)
+        for number in site.indices:
+            rewriter.editor.set_operand(twin, number, builder.index(0))
 
     def _outer(self, value: Value, operand: Operand, loop: int, begin: Size, count: Size) -> Value:
         offsets, sizes = operand.indexing.sliced(loop, begin, count)

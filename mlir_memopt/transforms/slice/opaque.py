@@ -24,7 +24,7 @@ from mlir_memopt.analysis.structured import Body, StructuredOp
 from mlir_memopt.model.affine import Linear
 from mlir_memopt.model.records import Op
 from mlir_memopt.model.semantics import ESCAPE, FREE, READ, UPDATE, WRITE, Kind
-from mlir_memopt.model.sizes import Size, Symbol, estimate, symbols_of, with_value
+from mlir_memopt.model.sizes import Size, Symbol, estimate, symbols_of, total, variable, with_value
 
 _ANYWHERE, _FIRST_LOOP = Linear(0, ()), Linear(0, ((0, 1),))
 _FIRST_INDEX = {"memref.load": 1, "memref.store": 2}
@@ -38,7 +38,9 @@ class Site(NamedTuple):
     """The access in a loop that an operand stands for."""
 
     access: Access
-    indices: Sequence[int] = ()
+    inner_loops: Sequence[Op]
+    """Those whose counters its offset depends on. The operand has a dimension for each."""
+    indices: Sequence[int]
     """Of a load or a store, the operands whose values are now part of the layout's offset."""
 
 
@@ -167,7 +169,7 @@ def _moving(
     memory: Memory, loop: Op, bounds: Bounds, access: Access
 ) -> tuple[StridedLayout, Site] | None:
     """What the first iteration may touch. The first stride is the distance to the next one's."""
-    op, layout, variable = access.op, memory.layouts.of(access.value), loop.body.arguments[0]
+    op, layout = access.op, memory.layouts.of(access.value)
     is_own_op = access.structured is not None and not access.structured.tiles
     is_element = op.name in _FIRST_INDEX and op.block.parent.kind is not Kind.STRUCTURED
     if not (layout and access.takes_any_layout and (is_own_op or is_element)):
@@ -176,26 +178,48 @@ def _moving(
         return None
 
     def varies(size: Size) -> set[Symbol]:
-        values = memory.snapshot.values
-        return {
-            s for s in symbols_of(size) if loop.start < values[s.value_id].home.start <= loop.end
+        homes = {
+            symbol: memory.snapshot.values[symbol.value_id].home for symbol in symbols_of(size)
         }
+        return {symbol for symbol, home in homes.items() if loop.start < home.start <= loop.end}
 
-    own, offset, sizes, indices = Symbol(variable.id), layout.offset, [*layout.sizes], []
+    own, inner = _counter(loop), _inner_loops(memory, loop, op)
+    offset, sizes, indices = layout.offset, [*layout.sizes], []
     for d in range(len(sizes)) if is_element else ():
         position = _FIRST_INDEX[op.name] + d
         index = memory.scalars.value(op.operands[position])
-        if varies(index) <= {own}:
+        if own in varies(index) and varies(index) <= {own, *inner}:
             offset, sizes[d] = offset + index * layout.strides[d], 1
             indices.append(position)
-    if varies(offset) != {own} or any(map(varies, (*sizes, *layout.strides))):
+    used = [counter for counter in inner if counter in varies(offset)]
+    slopes = [with_value(offset, s, 1) - with_value(offset, s, 0) for s in (own, *used)]
+    base = offset - total(variable(s) * n for s, n in zip((own, *used), slopes, strict=True))
+    # A square, or any value but a counter, leaves something in `base` that varies.
+    if slopes[0] == 0 or any(map(varies, (base, *slopes, *sizes, *layout.strides))):
         return None
-    base = with_value(offset, own, 0)
-    slope = with_value(offset, own, 1) - base
-    if offset != base + memory.scalars.value(variable) * slope:
-        return None
-    strides = (slope * bounds.step, *layout.strides)
-    return StridedLayout(base + slope * bounds.lower, tuple(sizes), strides), Site(access, indices)
+    first = StridedLayout(
+        base + slopes[0] * bounds.lower,
+        (*(inner[counter][1] for counter in used), *sizes),
+        (slopes[0] * bounds.step, *slopes[1:], *layout.strides),
+    )
+    return first, Site(access, [inner[counter][0] for counter in used], indices)
+
+
+def _counter(loop: Op) -> Symbol:
+    return Symbol(loop.body.arguments[0].id)
+
+
+def _inner_loops(memory: Memory, outer: Op, op: Op) -> dict[Symbol, tuple[Op, Size]]:
+    """The loops between the two whose counters stay from 0 to below a known number."""
+    found, index = {}, outer.operands[0].handle.type
+    while (op := op.block.parent) is not outer:
+        is_loop = op.name == "scf.for" and op.operands[0].handle.type == index
+        for bounds in (bounds_of(op, memory.scalars) or ()) if is_loop else ():
+            (lower, _, step), trips = bounds, bounds.trips
+            numbers = [n for n in (lower, step, trips) if isinstance(n, int)]
+            if len(numbers) == 3 and numbers[0] >= 0 and min(numbers[1:]) > 0:
+                found[_counter(op)] = op, lower + step * (numbers[2] - 1) + 1
+    return found
 
 
 def _work(ops: Sequence[Op], memory: Memory) -> int:

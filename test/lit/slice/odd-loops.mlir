@@ -62,6 +62,30 @@ func.func @offset_from_outside(%x: !rows, %n: index, %out: memref<67x8xf32> {llv
   return
 }
 
+// CHECK-LABEL: @flat_index(
+// CHECK-NOT:     memref.alloc() : memref<536xf32>
+// CHECK:         return
+func.func @flat_index(%x: memref<536xf32>, %out: !sums {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %c8 = arith.constant 8 : index
+  %c67 = arith.constant 67 : index
+  %m = memref.alloc() : memref<536xf32>
+  linalg.exp ins(%x : memref<536xf32>) outs(%m : memref<536xf32>)
+  scf.for %e = %c0 to %c67 step %c1 {
+    scf.for %j = %c1 to %c8 step %c3 {
+      %at = affine.apply affine_map<(e, j) -> (8 * e + j)>(%e, %j)
+      %t = arith.remui %at, %c3 : index
+      %v = memref.load %m[%at] : memref<536xf32>
+      %old = memref.load %out[%t] : !sums
+      %new = arith.subf %v, %old : f32
+      memref.store %new, %out[%t] : !sums
+    }
+  }
+  return
+}
+
 // From here on nothing is sliced.
 // CHECK-LABEL: @with_a_result(
 // CHECK:         memref.alloc() : memref<67x8xf32>

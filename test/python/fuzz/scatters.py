@@ -95,6 +95,22 @@ def elements_counted(b, x, axis):
     return bins
 
 
+def flat_counted(b, x, axis):
+    """Two loops share one index. The inner one may skip elements, or reach into the next row."""
+    if not x.is_static:
+        return elements_counted(b, x, axis)
+    while x.rank > 1:
+        x = views.collapse(b, x, 0)
+    bins, width = _zeros(b, (_BINS,)), b.choices.one_of([3, 6, 17])
+    lower, step, more = b.choices.integer(0, 1), b.choices.integer(1, 2), b.choices.integer(0, 2)
+    rows = b.constant(max(x.count - more, 0) // width)
+    with _loop(b, rows) as row, _loop(b, b.constant(width + more), lower, step) as column:
+        index = _index(b, "addi", _index(b, "muli", row, width), column)
+        _count(b, bins, index, b.value(f"memref.load {x}[{index}] : {x.type}"))
+    b.read(x)
+    return bins
+
+
 def body_counted(b, x, _):
     bins, sums = _zeros(b, (_BINS,)), _zeros(b, x.shape if b.choices.chance(40) else ())
     order = b.choices.permutation(x.rank)
@@ -124,7 +140,7 @@ def scanned(b, x, axis):
     return narrow(b, stages(b, b.written(output), most=2))
 
 
-SINKS = {rows_added: 3, elements_counted: 3, body_counted: 2, scanned: 3}
+SINKS = {rows_added: 3, elements_counted: 3, flat_counted: 2, body_counted: 2, scanned: 3}
 
 
 def scatter(b):
