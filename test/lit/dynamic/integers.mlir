@@ -23,6 +23,7 @@ func.func @negative_mod(%x: f32, %k: index, %a: !d) {
 }
 
 // CHECK-LABEL: @remainder_of_a_hash_workspace_size(
+// CHECK-NOT:   return
 // CHECK:       arith.remui
 func.func @remainder_of_a_hash(%x: f32, %a: !d) {
   %c0 = arith.constant 0 : index
