@@ -13,6 +13,8 @@ from mlir_memopt.model.sizes import Hinted, Size, Symbol, envelope, estimate, sy
 from mlir_memopt.model.snapshot import Snapshot
 
 _MOST_BOUNDS = 4
+_MOST_NESTING = 4
+"""Deeper invented maxima have no upper bound, which would name every size in the function."""
 
 
 class SymbolRanges(Ranges):
@@ -23,6 +25,7 @@ class SymbolRanges(Ranges):
         self._values, self._scalars = snapshot.values, scalars
         self._invented: dict[tuple[str, frozenset[Size], bool], Size] = {}
         self._definitions: dict[Symbol, Definition] = {}
+        self._nesting: dict[Symbol, int] = {}
         self._cases: dict[Symbol, list[Size]] = {}
         self._is_at_most = cache(self.at_most)
 
@@ -41,6 +44,8 @@ class SymbolRanges(Ranges):
         if key not in self._invented:
             symbol = Hinted.of(Symbol(-len(self._invented) - 1, "invented"), definition.typical)
             self._invented[key], self._definitions[symbol] = variable(symbol), definition
+            inner = (self._nesting.get(s, 0) for n in definition.operands for s in symbols_of(n))
+            self._nesting[symbol] = 1 + max(inner, default=0)
             if cases or definition.function == "max":
                 self._cases[symbol] = cases or definition.operands
         return self._invented[key]
@@ -78,7 +83,10 @@ class SymbolRanges(Ranges):
 
     def _range_of(self, symbol: Symbol) -> Range:
         if symbol.field == "invented":
-            return self._of_result(self._definitions[symbol])
+            definition = self._definitions[symbol]
+            if self._nesting[symbol] > _MOST_NESTING and definition.function == "max":
+                return Range(tuple(map(Bound, definition.operands[:1])))
+            return self._of_result(definition)
         if symbol.value_id < 0:
             return Range()
         value = self._values[symbol.value_id]
