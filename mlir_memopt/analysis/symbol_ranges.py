@@ -83,10 +83,10 @@ class SymbolRanges(Ranges):
 
     def _range_of(self, symbol: Symbol) -> Range:
         if symbol.field == "invented":
-            definition = self._definitions[symbol]
-            if self._nesting[symbol] > _MOST_NESTING and definition.function == "max":
-                return Range(tuple(map(Bound, definition.operands[:1])))
-            return self._of_result(definition)
+            invented = self._definitions[symbol]
+            if self._nesting[symbol] > _MOST_NESTING and invented.function == "max":
+                return Range((Bound(invented.operands[0]),))
+            return self._of_result(invented)
         if symbol.value_id < 0:
             return Range()
         value = self._values[symbol.value_id]

@@ -86,7 +86,10 @@ class _Choice:
                 frugal = int(live.initial_peak(scale) * tolerance)
                 live.ceilings[scale] = min(self._limits.estimates[scale], frugal)
         if not arena.is_static:
-            return live.try_commit(self._changes(arena, *self._size_and_padding(arena)))
+            # With no formulas to prove it by, the arena could peak higher at other sizes.
+            return bool(live.dynamic_ceilings) and live.try_commit(
+                self._changes(arena, *self._size_and_padding(arena))
+            )
         # The lower bound rules out most arenas that do not fit, with no search for offsets.
         rounding = _rounding(arena) if tolerance > 1 else 0
         least = self._changes(arena, most_live(arena.spans) - rounding, rounding)

@@ -1,9 +1,11 @@
 """The sizes and offsets of dynamic arenas, asked for directly."""
 
 import random
+import re
 from contextlib import contextmanager
 
 import pytest
+from harness import optimize
 from mlir import ir
 
 from mlir_memopt.analysis.program import Program
@@ -137,6 +139,16 @@ def test_a_static_buffer_leaves_all_but_its_thread():
       cf.br ^next ^next: %size = arith.constant 9 : index {USE} scf.yield }} }}"""
     with analysed(body) as (memory, _, buffer):
         assert Scopes(memory).of(buffer).parent.name == "scf.parallel"
+
+
+@pytest.mark.parametrize(("count", "has_arena"), [(3, True), (257, False)])
+def test_no_heap_arena_where_sizes_are_too_many_for_a_proof(count, has_arena):
+    arguments = "".join(f", %a{i}: !d" for i in range(count))
+    step = "%size = memref.dim %aN, %c0 : !d " + USE
+    body = "".join(re.sub(r"(%size|%t|%a)N?", rf"\g<1>{i}", step) for i in range(count))
+    text = f"""!d = memref<?xf32> func.func @main(%x: f32{arguments}) {{
+      %c0 = arith.constant 0 : index {body} return }}"""
+    assert ("memopt.arena" in str(optimize(text, "memopt-plan"))) == has_arena
 
 
 @pytest.mark.parametrize("seed", range(4))
