@@ -34,6 +34,7 @@ from mlir_memopt.model.sizes import as_int
 from mlir_memopt.passes.function_pass import Remarks
 from mlir_memopt.passes.session import Session
 from mlir_memopt.rewriting.rewriter import Rewriter
+from mlir_memopt.transforms.arena.donations import lend_donated
 from mlir_memopt.transforms.bufferize.bufferize import bufferize
 from mlir_memopt.transforms.inplace import InPlace
 from mlir_memopt.transforms.optimize.optimize import Optimize
@@ -64,6 +65,10 @@ class OptimizeForC(Optimize):
 
     def pack(self, rewriter: Rewriter, remarks: Remarks, limits: Peaks) -> None:
         is_entry = rewriter.function.is_public
+        if is_entry and self.interface.in_arena:
+            # The planner reuses an input once it is dead. One that holds later values lives on,
+            # so its spare bytes must be lent while it is still an argument.
+            lend_donated(rewriter, remarks, _is_written)
         boundary = _Boundary(rewriter, self.interface, self.donations) if is_entry else None
         if boundary and self.interface.in_arena:
             InPlace().rewrite(rewriter, remarks)  # An output may now overwrite an input.

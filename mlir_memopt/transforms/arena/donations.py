@@ -8,6 +8,7 @@
 An argument is only as aligned as its elements, so a guest has the same element type.
 """
 
+from collections.abc import Callable
 from heapq import nlargest
 from operator import attrgetter
 
@@ -28,9 +29,13 @@ _MAX_HOSTS = 8
 """Each one that is tried looks at every buffer."""
 
 
-def lend_donated(rewriter: Rewriter, remarks: Remarks) -> None:
+def lend_donated(
+    rewriter: Rewriter, remarks: Remarks, is_wanted: Callable[[Buffer], bool] = lambda _: True
+) -> None:
     memory = rewriter.refresh()
-    donated = [buffer for buffer in memory.buffers if _can_lend(memory, buffer)]
+    donated = [
+        buffer for buffer in memory.buffers if _can_lend(memory, buffer) and is_wanted(buffer)
+    ]
     if not donated or runs_on_gpu(memory.function):  # Threads share arguments, but no allocation.
         return
     items = {

@@ -52,6 +52,32 @@ def test_the_output_takes_the_bytes_of_the_input(tmp_path):
     assert library(X)[0].tobytes() == (2 * X * X).tobytes()
 
 
+def test_an_input_that_holds_later_values_lends_the_rest_of_its_bytes(tmp_path):
+    text = """
+    !row = memref<128xf32>
+    !upper = memref<128xf32, strided<[1], offset: 128>>
+    !half = memref<128xf32, strided<[1]>>
+    func.func @main(%x: memref<256xf32> {memopt.donate}, %y: memref<f32> {bufferize.result}) {
+      %zero = arith.constant 0.0 : f32
+      %low = memref.subview %x[0] [128] [1] : memref<256xf32> to !half
+      %high = memref.subview %x[128] [128] [1] : memref<256xf32> to !upper
+      linalg.add ins(%low, %high : !half, !upper) outs(%low : !half)
+      %turned = memref.alloc() : !row
+      affine.for %i = 0 to 128 {
+        %old = affine.load %low[%i] : !half
+        affine.store %old, %turned[127 - %i] : !row
+        affine.store %old, %low[0] : !half
+      }
+      linalg.fill ins(%zero : f32) outs(%y : memref<f32>)
+      linalg.dot ins(%turned, %low : !row, !half) outs(%y : memref<f32>)
+      return
+    }"""
+    library, x = build(text, tmp_path), np.arange(256, dtype=np.float32) % 5
+    low = x[:128] + x[128:]
+    assert library.library.arena_bytes < x.nbytes + low.nbytes
+    assert library(x)[0] == low[::-1] @ np.concatenate([low[-1:], low[1:]])
+
+
 def test_an_input_behind_a_pointer_is_not_changed(tmp_path):
     library, x = build(CHAIN, tmp_path, io="pointers"), X.copy()
     assert library(x)[0].tobytes() == (2 * X * X).tobytes()
