@@ -317,7 +317,19 @@ def test_a_near_miss_is_not_raised(name):
     assert_same(text, PASSES)
 
 
+def border(otherwise, source="b"):
+    return f"""for %j < 16 {{
+      %v = if %j >= 2 -> f32 {{ %u = {source}[%i, %j]; %w = mix(%u, %u); affine.yield %w : f32 }}
+           else {{ {otherwise} : f32 }}
+      b[%i, %j] = %v; }}"""
+
+
+SUM = """%r = for %j < 16 iter_args(%t = %half) -> f32 {
+  %u = a[%i, %j]; %w = mix(%t, %u); affine.yield %w : f32 }"""
 RAISED = {
+    "border around its own input": program(border("affine.yield %half")),
+    "border from another buffer": program(border("%z = x[%i, %j]; affine.yield %z", source="a")),
+    "sum for a whole row": program(f"{SUM} for %j < 16 {{ b[%i, %j] = %r; }}"),
     "one statement on arguments": program(
         "for %j < 16 { %u = x[%i, %j]; %v = a[%i, %j]; y[%i, %j] = %v; b[%i, %j] = %u; }"
     ),
@@ -385,3 +397,15 @@ RAISED = {
 def test_a_raised_nest_keeps_its_bits(name, passes):
     assert_same(RAISED[name], passes)
     assert "raised" in verdict(RAISED[name])
+
+
+def test_a_guarded_store_stays_guarded_beside_other_threads():
+    """As a select, it would store old contents over what another iteration has just stored."""
+    body = """affine.parallel (%t) = (0) to (2) {
+      func.call @nothing() : () -> ()
+      for %j < 16 {
+        %mine = affine.apply affine_map<(d) -> (d mod 2)>(%j)
+        %is_mine = arith.cmpi eq, %mine, %t : index
+        scf.if %is_mine { b[0, %j] = %half; } } loc("nest":1:1) }"""
+    text = program("", before=body) + "func.func private @nothing() { return }"
+    assert "memory that others may use" in verdict(text)
