@@ -208,7 +208,7 @@ class _Boundary:
         for marker, tensor in self.markers:
             view = memory.base(marker.operands[0]).op
             if view is None or view.name != "memref.view":
-                raise self._error(f"{tensor.role} cannot live in the arena; pass pointers")
+                raise self._error(f"{tensor.role} cannot live in the arena; use --io pointers")
             tensor.offset = as_int(memory.scalars.value(view.operands[1]))
             self.rewriter.editor.erase(marker)
         self.rewriter.finish_as_placed()

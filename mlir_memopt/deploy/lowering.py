@@ -41,6 +41,7 @@ def lower_for_c(
     weights: Path,
 ) -> list[str]:
     """Returns the messages of the checks that can fail. `symbol` is the function for C."""
+    has_vectors = any(name.startswith("vector.") for name in ops_by_name(module))
     layouts = outline_nests(module, processor)
     run_passes(module, "symbol-dce")  # The nests have taken uniform constants in.
     ops = ops_by_name(module)
@@ -51,6 +52,8 @@ def lower_for_c(
     messages = checks.pass_status(module, PLANNED)
     add_c_function(module, symbol, interface, processor)
     lower_to_loops(module, threads=False)
+    if has_vectors and processor.pointer_bits == 64:  # The pass knows no other index.
+        run_passes(module, "convert-vector-to-llvm")
     run_passes(module, *_TO_LLVM)
     refuse_unlowered(module)
 

@@ -158,6 +158,21 @@ def test_the_iterations_of_a_parallel_loop_share_their_buffers(tmp_path):
     assert build(text, tmp_path)(x)[0].tolist() == x[:, ::-1].tolist()
 
 
+def test_a_model_with_vectors_of_its_own(tmp_path):
+    text = """
+    func.func @main(%x: memref<7xf32>) {
+      %c0 = arith.constant 0 : index
+      %c4 = arith.constant 4 : index
+      %pad = arith.constant 9.0 : f32
+      %tail = vector.transfer_read %x[%c4], %pad : memref<7xf32>, vector<4xf32>
+      vector.transfer_write %tail, %x[%c0] : vector<4xf32>, memref<7xf32>
+      return
+    }"""
+    assert build(text, tmp_path)(np.arange(7))[0].tolist() == [4, 5, 6, 9, 4, 5, 6]
+    with pytest.raises(MemoptError, match=r"cannot compile 'vector\.transfer_"):
+        compile_text(text, tmp_path, target="cortex-m4")
+
+
 def test_a_memref_that_is_written_is_an_output_too(tmp_path):
     text = """
     func.func @main(%x: memref<256xf32>, %sum: memref<256xf32>) {
