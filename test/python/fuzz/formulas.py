@@ -23,11 +23,6 @@ def _all(x):
     return list(range(x.rank))
 
 
-def _keep(b, x):
-    """Hands a result to the caller, so that a fault in it shows."""
-    return b.written(linalg.copy(b, x, b.output(x.shape, x.element)))
-
-
 def _temporaries(step):
     """Frees what the step allocates. No rewrite could do without a buffer that is returned."""
 
@@ -109,7 +104,7 @@ def _apply(b, mask):
         generic(b, [mask], [output], maps, "p" * output.rank, lambda xs, old: decay(b, xs, old))
         if is_repeated:
             b.emit("}")
-    _keep(b, output)
+    linalg.hand_over(b, output)
 
 
 @_temporaries
@@ -150,9 +145,9 @@ def repeats(b):
         if b.choices.chance(60):
             queries = b.input((groups * copies, rows, width), "f32")
             output = linalg.fill(b, b.allocate((groups * copies, rows, 3), "f32"))
-            _keep(b, named(b, "batch_matmul", [queries, repeated], output))
+            linalg.hand_over(b, named(b, "batch_matmul", [queries, repeated], output))
         else:
-            _keep(b, b.choices.one_of([by_position, narrow, checked])(b, repeated))
+            linalg.hand_over(b, b.choices.one_of([by_position, narrow, checked])(b, repeated))
 
 
 @_temporaries
@@ -170,8 +165,8 @@ def statistics(b):
     maps = [[0, 1], [1], [0, 1]]
     generic(b, [x, means], [centred], maps, "pp", lambda xs, _: [binary(b, "subf", *xs)])
     weights, output = b.input((channels, 2), "f32"), linalg.fill(b, b.allocate((rows, 2), "f32"))
-    _keep(b, named(b, "matmul", [centred, weights], output))
-    _keep(b, audio)
+    linalg.hand_over(b, named(b, "matmul", [centred, weights], output))
+    linalg.hand_over(b, audio)
 
 
 @_temporaries
@@ -189,10 +184,11 @@ def excerpts(b):
         if b.choices.chance(15):
             origin = commas([b.constant(0)] * x.rank)
             value = b.value(f"memref.load {part}[{origin}] : {part.type}")
-            cell = b.output((), "f32")
+            cell = b.allocate((), "f32")
             b.emit(f"memref.store {value}, {cell}[] : {cell.type}")
+            linalg.hand_over(b, cell)
         else:
-            _keep(b, pointwise(b, part))
+            linalg.hand_over(b, pointwise(b, part))
 
 
 STEPS = {masks: 4, repeats: 2, statistics: 1, excerpts: 2}

@@ -118,6 +118,12 @@ def copy(b, source, output):
     return output
 
 
+def hand_over(b, x):
+    """Copies a result to the caller, so that a fault in it shows. Threads have no such place."""
+    if b.scope.cell is None:
+        b.written(copy(b, x, b.output(x.shape, x.element)))
+
+
 def accumulator(b, shape, inputs):
     """Zeros to add into. Bufferization shares one fill, and copies it for all but its last user."""
     shared = [z for z in b.matching(shape, "f32") if z.roots <= b.zeros]

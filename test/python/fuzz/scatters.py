@@ -152,7 +152,7 @@ def scatter(b):
     result = b.written(sink(b, x, b.choices.integer(0, x.rank - 1) * b.choices.chance(25)))
     if b.choices.chance(25):
         narrow(b, b.written(in_place(b, x)))
-    b.written(linalg.copy(b, result, b.output(result.shape, "f32")))
+    linalg.hand_over(b, result)
 
 
 STEPS = {scatter: 1}
