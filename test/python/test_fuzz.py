@@ -39,9 +39,11 @@ def test_programs_read_no_uninitialized_memory():
 
 
 def test_every_kind_of_step_is_generated():
-    seen = set()
-    for_random(programs(), lambda program: seen.update(program.features), seed=2, count=500)
-    assert {step.__name__ for step in STEPS | STAGES | tensors.STEPS} <= seen
+    unseen = {step.__name__ for step in STEPS | STAGES | tensors.STEPS}
+    for seed in range(8):  # A rare step may take more than one batch.
+        if unseen:
+            for_random(programs(), lambda p: unseen.difference_update(p.features), seed, count=400)
+    assert not unseen
 
 
 class DropFills(Pass):
