@@ -53,7 +53,8 @@ class DropFills(Pass):
 
     def run(self, operation):
         for op in ops_by_name(operation)["linalg.fill"]:
-            op.erase()
+            if not len(op.results):  # A fill of a tensor has uses.
+                op.erase()
 
 
 def test_a_miscompile_is_found_and_shrunk(monkeypatch):
