@@ -8,7 +8,7 @@ ARENA_FRAGMENTATION = 1.25
 
 MANY_RESULTS = 4
 """From this many results on, slicing counts on an arena being held beside them all. Fewer can lend
-their bytes to it. A 30-layer prefill, with 61 results, has an arena of 36 MiB without this."""
+their bytes to it. A 30-layer prefill, with 61 results, needs 18 arenas without this."""
 
 PACKING_REUSE = 16
 """A transpose stays if it makes contiguous an operand that is read this many times."""

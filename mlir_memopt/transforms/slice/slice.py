@@ -13,7 +13,6 @@ them (`halos.py`) or keeps them in a line buffer and streams (`skew.py`).
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from math import inf
 from typing import NamedTuple, TypeAlias
 
 from mlir_memopt.analysis.buffers import Buffer, Origin
@@ -21,7 +20,6 @@ from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.cost.dependences import Dependences
 from mlir_memopt.cost.levels import Scale, besides_donated, goals, levels, reusing_donated
 from mlir_memopt.cost.tuning import (
-    ARENA_FRAGMENTATION,
     FIRST_CUT_GAIN,
     LONGER_SLICES_SLACK,
     MANY_RESULTS,
@@ -85,6 +83,8 @@ class Slice(StructuredPass):
         run = partial(self._round, rewriter, remarks, set(rewriter.refresh().function.ops))
         for space in goals(rewriter.program, self.space):
             goal = reusing_donated(space, rewriter.refresh())
+            if self.budget is None and _piles_up_results(rewriter):
+                goal = goal._replace(counts_results=False)
             # The second round cuts the loops of the first along another axis.
             if first := run(goal, self.budget, None):
                 run(goal, self.budget, first)
@@ -92,8 +92,6 @@ class Slice(StructuredPass):
                 peak = max(levels(rewriter.program, rewriter.refresh(), goal))
                 floor = max(int(peak * UNLENT_SHARE), self.budget or 0)
                 run(unlent, floor, None)
-            if self.budget is None and (room := _room_beside_results(rewriter, space)):
-                run(space._replace(counts_results=False), room[0], None, room[1])
 
     def _bound_inputs(self, rewriter: Rewriter, remarks: Remarks) -> None:
         limits = self._limits(rewriter.refresh())
@@ -112,12 +110,8 @@ class Slice(StructuredPass):
         goal: Scale,
         floor: int | None,
         first: _Outcome | None,
-        below: float = inf,
     ) -> _Outcome | None:
-        """With no `floor` it goes as low as it can, if that is a worthwhile gain.
-
-        It changes nothing unless the peak gets under `below`.
-        """
+        """With no `floor` it goes as low as it can, if that is a worthwhile gain."""
         memory = rewriter.refresh()
         limits = self._limits(memory)
         large = [
@@ -127,7 +121,7 @@ class Slice(StructuredPass):
         gain = before * FIRST_CUT_GAIN
         if first and not first.streams:
             gain = max(before * SECOND_CUT_GAIN, SECOND_CUT_SLICES * limits.min_bytes)
-        worthwhile = min(below, before - (gain if floor is None else 0))
+        worthwhile = before - (gain if floor is None else 0)
         if worthwhile <= (floor or 0):
             return None
 
@@ -156,20 +150,12 @@ class Slice(StructuredPass):
         return outcome
 
 
-def _room_beside_results(rewriter: Rewriter, goal: Scale) -> tuple[int, float] | None:
-    """The bytes for temporaries that keep the peak, and the most that one arena may take.
+def _piles_up_results(rewriter: Rewriter) -> bool:
+    """Whether it is the arena that must be small, since it is held beside many results.
 
-    Where results pile up, as a prefill's caches do, the early layers are below the peak. But their
-    arena is held to the end, beside all the results. None if it fits as it is.
+    The early layers of a prefill are far below its peak, but their arena lasts to the end.
     """
-    program, memory = rewriter.program, rewriter.refresh()
-    results = [goal.weigh(buffer) for buffer in memory.managed if buffer.returned]
-    if len(results) < MANY_RESULTS:
-        return None
-    peak = max(levels(program, memory, goal))
-    most = peak * ARENA_FRAGMENTATION - sum(results)
-    needed = max(levels(program, memory, goal._replace(counts_results=False)))
-    return (peak - sum(results), most) if needed > most else None
+    return sum(bool(buffer.returned) for buffer in rewriter.memory.managed) >= MANY_RESULTS
 
 
 def _plan(
