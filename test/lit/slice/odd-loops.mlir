@@ -398,3 +398,24 @@ func.func @holds_a_tiled_op(%x: !rows, %out: !sums {llvm.noalias}) {
   }
   return
 }
+
+// It loads row %e + %t, where %t is another number in each iteration.
+// CHECK-LABEL: @rows_at_a_changing_distance(
+// CHECK:         memref.alloc() : memref<67x8xf32>
+func.func @rows_at_a_changing_distance(%x: !rows, %out: !sums {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c5 = arith.constant 5 : index
+  %c33 = arith.constant 33 : index
+  %m = memref.alloc() : !rows
+  linalg.exp ins(%x : !rows) outs(%m : !rows)
+  scf.for %e = %c0 to %c33 step %c1 {
+    %t = arith.remui %e, %c5 : index
+    %ahead = arith.addi %e, %t : index
+    %v = memref.load %m[%ahead, %c0] : !rows
+    %old = memref.load %out[%t] : !sums
+    %new = arith.subf %v, %old : f32
+    memref.store %new, %out[%t] : !sums
+  }
+  return
+}

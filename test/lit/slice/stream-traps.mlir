@@ -187,3 +187,60 @@ func.func @dynamic_lines_do_not_trail(%x: memref<?x16xf32> {memopt.donate}, %w: 
   linalg.conv_2d ins(%t, %w : memref<?x16xf32>, !taps) outs(%y : memref<?x16xf32>)
   return %y : memref<?x16xf32>
 }
+
+// Its lines have as many elements as the input's, but twice the bytes.
+// CHECK-LABEL: @output_of_another_type(
+// CHECK:         %[[Y:.*]] = memref.alloc() : memref<37x16xf64>
+// CHECK:         return {{.*}}%[[Y]]
+func.func @output_of_another_type(%x: !padded {memopt.donate}, %w: !taps) -> memref<37x16xf64> {
+  %t = memref.alloc() : !padded
+  %u = memref.alloc() : !padded
+  linalg.exp ins(%x : !padded) outs(%u : !padded)
+  linalg.tanh ins(%x : !padded) outs(%t : !padded)
+  %zero = arith.constant 0.0 : f64
+  %y = memref.alloc() : memref<37x16xf64>
+  linalg.fill ins(%zero : f64) outs(%y : memref<37x16xf64>)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%y : memref<37x16xf64>)
+  linalg.conv_2d ins(%u, %w : !padded, !taps) outs(%y : memref<37x16xf64>)
+  return %y : memref<37x16xf64>
+}
+
+// Only one of them can take its place.
+// CHECK-LABEL: @two_outputs_for_one_input(
+// CHECK:         memref.alloc() : memref<37x16xf32>
+func.func @two_outputs_for_one_input(%x: !padded {memopt.donate}, %w: !taps) -> (!image, !image) {
+  %t = memref.alloc() : !padded
+  %u = memref.alloc() : !padded
+  linalg.exp ins(%x : !padded) outs(%u : !padded)
+  linalg.tanh ins(%x : !padded) outs(%t : !padded)
+  %zero = arith.constant 0.0 : f32
+  %y = memref.alloc() : !image
+  linalg.fill ins(%zero : f32) outs(%y : !image)
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%y : !image)
+  linalg.conv_2d ins(%u, %w : !padded, !taps) outs(%y : !image)
+  %z = memref.alloc() : !image
+  linalg.tanh ins(%y : !image) outs(%z : !image)
+  return %y, %z : !image, !image
+}
+
+// The call comes before the loop, when all of the input is still needed.
+// CHECK-LABEL: @output_is_set_early(
+// CHECK:         %[[Y:.*]] = memref.alloc() : memref<37x16xf32>
+// CHECK:         return {{.*}}%[[Y]]
+func.func @output_is_set_early(%x: !padded {memopt.donate}, %w: !taps) -> !image {
+  %t = memref.alloc() : !padded
+  %u = memref.alloc() : !padded
+  linalg.exp ins(%x : !padded) outs(%u : !padded)
+  linalg.tanh ins(%x : !padded) outs(%t : !padded)
+  %y = memref.alloc() : !image
+  func.call @clear(%y) : (!image) -> ()
+  linalg.conv_2d ins(%t, %w : !padded, !taps) outs(%y : !image)
+  linalg.conv_2d ins(%u, %w : !padded, !taps) outs(%y : !image)
+  return %y : !image
+}
+
+func.func private @clear(%y: !image) {
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%y : !image)
+  return
+}
