@@ -141,14 +141,16 @@ def parse_arguments():
 
 
 def prepare(table):
-    """The instrumented source of each file, and all mutants."""
-    sources, mutants = {}, []
+    """The instrumented source of each file, and all mutants. Exits if the table is stale."""
+    sources, mutants, stale = {}, [], []
     for file, entry in table.items():
         source = (ROOT / "mlir_memopt" / file).read_text()
         sources[file], found = instrument(source, file, entry.get("functions"), len(mutants))
         mutants += found
         for name in sorted(entry.get("excused", {}).keys() - {mutant.name for mutant in found}):
-            print(f"{file}: the table excuses '{name}', which is gone")
+            stale.append(f"{file}: the table excuses '{name}', which is gone")
+    if stale:
+        raise SystemExit("\n".join(stale))
     return sources, mutants
 
 
@@ -203,7 +205,7 @@ def main():
         f"{len(mutants)} mutants: {len(killed)} killed, {len(excused - killed)} excused, "
         f"{len(survivors - excused)} survived"
     )
-    return int(bool(survivors - excused))
+    return int(bool(survivors - excused or killed & excused))
 
 
 if __name__ == "__main__":

@@ -12,10 +12,13 @@ from mlir import ir
 
 from mlir_memopt.analysis.program import Program
 from mlir_memopt.model import semantics
-from mlir_memopt.model.semantics import TABLE, Kind, semantics_of
+from mlir_memopt.model.declarations import is_declared
+from mlir_memopt.model.semantics import Kind, semantics_of
 
 HERE = Path(__file__).parents[1]
 SAMPLES = (HERE / "data" / "memory_ops.mlir").read_text()
+# A copy, since other tests declare ops of their own.
+TABLE = {name: entry for name, entry in semantics.TABLE.items() if not is_declared(name)}
 OPAQUE = {name for names in semantics.DELIBERATELY_OPAQUE for name in names.split()}
 
 ELEMENTWISE = ["arith", "complex", "index", "math"]
