@@ -1,5 +1,9 @@
 """A quick, seeded share of the search that tools/fuzz.py runs at length."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from fuzz import tensors
 from fuzz.hourglasses import STAGES
@@ -69,3 +73,9 @@ def test_a_miscompile_is_found_and_shrunk(monkeypatch):
 def test_only_the_last_pass_is_held_to_its_budget():
     assert with_budget("cse,p{budget=50% x=1}", 1000) == ("cse,p{budget=501 x=1}", 501)
     assert with_budget("p{budget=50%},cse", 1000) == ("p{budget=501},cse", None)
+
+
+def test_the_table_of_mutations_names_only_what_exists():
+    tool = Path(__file__).parents[2] / "tools" / "mutate.py"
+    listed = subprocess.run([sys.executable, tool, "--list"], capture_output=True, text=True)
+    assert (listed.returncode, listed.stderr) == (0, "")
