@@ -144,6 +144,8 @@ class _Trial:
 
     def _check_dialects(self, text):
         """Whoever wrote loop nests may have no lowering left for another dialect."""
+        if "linalg." in self.text:  # Its own lowering makes ops of both affine and scf.
+            return
         if re.search(r"(affine|scf)\.(for|parallel) ", self.text) and ".store " in self.text:
             new = [d for d in ("linalg.", "affine.", "scf.") if d in text and d not in self.text]
             if new:
