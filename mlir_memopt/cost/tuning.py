@@ -45,6 +45,10 @@ STREAM_REUSE = 4
 """A slice of a contraction uses each element at least this often, if the whole does. In a stream
 one more line at a time grows every line buffer: by a third for keyword spotting's 5-pixel lines."""
 
+LARGE_OPERAND_ELEMENTS = 1 << 19
+"""A larger operand leaves the second cache between slices, so each must use it twice as often.
+GPT-2's attention otherwise reads its two 768 x 768 projections again for every 8 rows."""
+
 MINOR_WORK = 1 / 64
 """An op with less than this share of the work of a loop's heaviest need not fill a vector. The ops
 on one statistic for each row would otherwise make every slice of a softmax 16 rows long, not 8."""

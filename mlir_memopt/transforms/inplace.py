@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from mlir_memopt.analysis.buffers import Access, Buffer, Origin
 from mlir_memopt.analysis.donation import why_not_in_argument, why_not_overwritten
+from mlir_memopt.analysis.lifetimes import step_of
 from mlir_memopt.analysis.memory import Memory
 from mlir_memopt.analysis.structured import StructuredOp
 from mlir_memopt.model.records import Op, Value
@@ -34,6 +35,7 @@ class InPlace(StructuredPass):
 def work_in_place(rewriter: Rewriter, remarks: Remarks, spared: Collection[Value] = ()) -> None:
     """Nothing is written over the `spared` arguments."""
     _reopen_choices(rewriter)
+    _delay_until_inputs_die(rewriter, remarks)
     memory = rewriter.refresh()
     hosts: dict[Buffer, Buffer] = {}
     taken = {buffer for argument in spared for buffer in memory.roots[argument]}
@@ -51,6 +53,41 @@ def work_in_place(rewriter: Rewriter, remarks: Remarks, spared: Collection[Value
         if host.origin is Origin.HEAP:
             rewriter.align(host, result.stated_alignment)
         rewriter.share(result, result.accesses[0].op, host.value)
+
+
+def _delay_until_inputs_die(rewriter: Rewriter, remarks: Remarks) -> None:
+    """Make an op the last reader of its one input, if nothing needs its result before then.
+
+    %half = 0.5 * %x                  %t = tanh(%x + %x * %x * %x)
+    %t = tanh(%x + %x * %x * %x)  ->  %half = 0.5 * %x     // Now over %x.
+    %gelu = %half * %t                %gelu = %half * %t
+    """
+    memory = rewriter.refresh()
+    delays: dict[Buffer, tuple[Op, Op]] = {}
+    for result in memory.heap:
+        if len(result.accesses) < 2 or not (structured := result.accesses[0].structured):
+            continue
+        (write, reader, *_), op = result.accesses[:2], structured.op
+        source = memory.root(structured.operands[0]) if len(structured.operands) == 2 else None
+        if not source or source.unrelocatable or source.may_alias or source.home is not op.block:
+            continue
+        last = step_of(op.block, source.accesses[-1].op)
+        if (
+            op.end < last.start
+            and last.end < reader.op.start
+            and not memory.is_written(source, op.end, last.end)
+            and structured.is_pure
+            and not _why_not_a_result(memory, write)
+            and source.is_like(result)
+            and memory.visited(structured, 0) == memory.visited(structured, write.operand)
+            and last.next
+        ):
+            delays.setdefault(source, (op, last.next))
+    moved = {op for op, _ in delays.values()}
+    for source, (op, following) in delays.items():
+        if following not in moved:
+            remarks.did(op, "delayed an op until it is the last to read {}", source)
+            rewriter.editor.move(op, before=following)
 
 
 def _reopen_choices(rewriter: Rewriter) -> None:

@@ -9,6 +9,7 @@ from mlir_memopt.analysis.buffers import Buffer
 from mlir_memopt.analysis.indexed import IndexedOp, Operand
 from mlir_memopt.analysis.layouts import StridedLayout
 from mlir_memopt.cost.dependences import Dependences
+from mlir_memopt.cost.tuning import LARGE_OPERAND_ELEMENTS
 from mlir_memopt.model.sizes import Size, estimate, product
 from mlir_memopt.model.target import HOST
 from mlir_memopt.transforms.slice.loads import Load
@@ -99,7 +100,8 @@ class Sliceable:
             if visit.strides[loop] == 0:
                 pairs = zip(self.extents, visit.strides, strict=True)
                 uses = estimate(product(n for n, stride in pairs if stride == 0)) // extent
-                length = max(length, -(-reuse // max(uses, 1)))
+                is_large = _distinct_elements(visit) > LARGE_OPERAND_ELEMENTS
+                length = max(length, -(-reuse * (1 + is_large) // max(uses, 1)))
         return min(length, extent)
 
 

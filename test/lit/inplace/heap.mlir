@@ -45,7 +45,7 @@ func.func @input_used_later(%a: !v) -> !v {
   %1 = memref.alloc() : !v
   memref.copy %a, %0 : !v to !v
   linalg.exp ins(%0 : !v) outs(%1 : !v)
-  linalg.negf ins(%0 : !v) outs(%a : !v)
+  linalg.add ins(%0, %1 : !v, !v) outs(%a : !v)
   return %1 : !v
 }
 

@@ -1,0 +1,79 @@
+// An op waits until it is the last to read its input, and then writes over it.
+// RUN: memopt-opt %s --memopt-inplace | FileCheck %s
+// RUN: memopt-check %s --memopt-inplace
+
+!v = memref<4x4xf32>
+
+// CHECK-LABEL: @waits
+// CHECK:       linalg.exp ins(%arg0 : {{.*}}) outs(%[[X:.*]] : memref
+// CHECK:       linalg.tanh ins(%[[X]] :
+// CHECK-NEXT:  linalg.negf ins(%[[X]] : {{.*}}) outs(%[[X]] :
+func.func @waits(%a: !v) {
+  %x = memref.alloc() : !v
+  %early = memref.alloc() : !v
+  %t = memref.alloc() : !v
+  linalg.exp ins(%a : !v) outs(%x : !v)
+  linalg.negf ins(%x : !v) outs(%early : !v)
+  linalg.tanh ins(%x : !v) outs(%t : !v)
+  linalg.mul ins(%early, %t : !v, !v) outs(%a : !v)
+  return
+}
+
+// CHECK-LABEL: @input_changes_meanwhile
+// CHECK:       linalg.negf
+// CHECK:       linalg.tanh
+func.func @input_changes_meanwhile(%a: !v) {
+  %x = memref.alloc() : !v
+  %early = memref.alloc() : !v
+  linalg.exp ins(%a : !v) outs(%x : !v)
+  linalg.negf ins(%x : !v) outs(%early : !v)
+  linalg.tanh ins(%a : !v) outs(%x : !v)
+  linalg.abs ins(%x : !v) outs(%a : !v)
+  linalg.mul ins(%early, %a : !v, !v) outs(%a : !v)
+  return
+}
+
+// CHECK-LABEL: @result_is_needed_sooner
+// CHECK:       linalg.negf
+// CHECK:       linalg.mul
+// CHECK:       linalg.add
+func.func @result_is_needed_sooner(%a: !v) {
+  %x = memref.alloc() : !v
+  %early = memref.alloc() : !v
+  linalg.exp ins(%a : !v) outs(%x : !v)
+  linalg.negf ins(%x : !v) outs(%early : !v)
+  linalg.mul ins(%early, %a : !v, !v) outs(%a : !v)
+  linalg.add ins(%x, %a : !v, !v) outs(%a : !v)
+  return
+}
+
+// CHECK-LABEL: @body_loads_what_changes_meanwhile
+// CHECK:       linalg.map
+// CHECK:       linalg.tanh
+func.func @body_loads_what_changes_meanwhile(%a: !v) {
+  %c0 = arith.constant 0 : index
+  %x = memref.alloc() : !v
+  %early = memref.alloc() : !v
+  linalg.exp ins(%a : !v) outs(%x : !v)
+  linalg.map ins(%x : !v) outs(%early : !v) (%in: f32, %old: f32) {
+    %first = memref.load %a[%c0, %c0] : !v
+    %sum = arith.addf %in, %first : f32
+    linalg.yield %sum : f32
+  }
+  linalg.tanh ins(%x : !v) outs(%a : !v)
+  linalg.mul ins(%early, %a : !v, !v) outs(%a : !v)
+  return
+}
+
+// CHECK-LABEL: @could_not_work_in_place
+// CHECK:       linalg.transpose
+// CHECK:       linalg.tanh
+func.func @could_not_work_in_place(%a: !v) {
+  %x = memref.alloc() : !v
+  %early = memref.alloc() : !v
+  linalg.exp ins(%a : !v) outs(%x : !v)
+  linalg.transpose ins(%x : !v) outs(%early : !v) permutation = [1, 0]
+  linalg.tanh ins(%x : !v) outs(%a : !v)
+  linalg.mul ins(%early, %a : !v, !v) outs(%a : !v)
+  return
+}
