@@ -33,7 +33,7 @@ def cut_chains(ops: OpsByName) -> None:
     for function in ops["func.func"]:
         if len(function.regions[0].blocks) == 1:
             is_called = function.attributes["sym_name"].value in called
-            for tensor in list(_Families(function, is_called).cuts()):
+            for tensor in list(Families(function, is_called).cuts()):
                 _cut(tensor)
 
 
@@ -48,7 +48,7 @@ def _count_updates(ops: OpsByName) -> int:
     return count
 
 
-class _Families:
+class Families:
     """The tensors of a function, grouped so that two which may share storage are in one family."""
 
     def __init__(self, function: Handle, is_called: bool) -> None:
@@ -69,6 +69,11 @@ class _Families:
         for each in block.operations:
             self._steps.append((each.operation.name, []))
             each.operation.walk(visit, self._ir.WalkOrder.PRE_ORDER)
+
+    def mixes_arguments(self, tensor: Handle) -> bool:
+        """Whether two arguments of the function are in its family."""
+        _, arguments = self._steps[0]
+        return [*map(self._family, arguments)].count(self._family(tensor)) > 1
 
     def cuts(self) -> Iterator[Handle]:
         needed_until: dict[Handle, int] = defaultdict(int)

@@ -30,12 +30,12 @@ def copy_donated_tensors(ops: OpsByName) -> None:
         for position, operand in enumerate(list(call.operands)):
             is_tensor = isinstance(operand.type, bindings_of(call).ir.RankedTensorType)
             if is_tensor and position in positions_of_callee:
-                call.operands[position] = _copy_before(call, operand)
+                call.operands[position] = copy_before(call, operand)
 
 
-def _copy_before(call: Handle, tensor: Handle) -> Handle:
-    ir = bindings_of(call).ir
-    with call.context, call.location, ir.InsertionPoint(call):
+def copy_before(user: Handle, tensor: Handle) -> Handle:
+    ir = bindings_of(user).ir
+    with user.context, user.location, ir.InsertionPoint(user):
         only_copy = {"operandSegmentSizes": ir.DenseI32ArrayAttr.get([0, 1, 0])}
         copy = ir.Operation.create("bufferization.alloc_tensor", [tensor.type], [tensor], only_copy)
     return copy.result

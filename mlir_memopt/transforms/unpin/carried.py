@@ -115,7 +115,9 @@ class _Plan:
         """For a block argument, where its storage will be held after its free."""
         self._held_early: list[Change] = []
         self.frees: list[Op] = []
-        """Those of block arguments, which must go."""
+        """Those within a loop of what it carries, which must go."""
+        self._loops_of: dict[_Storage, list[Op]] = defaultdict(list)
+        """The loops that carry each storage, outermost first."""
         self._known_sizes: dict[Size, Size] = {}
 
         sources = [(source, handover) for handover in group for source in handover.sources]
@@ -148,18 +150,22 @@ class _Plan:
             self.stored_in[target] = storage
             sizes = zip(self.memory.scalars.shape(target), storage.sizes, strict=True)
             self._known_sizes |= {size: known for size, known in sizes if not isinstance(size, int)}
-            if target.op is None:
-                self._take_argument(self.memory.roots[target][0])
+            # A loop may hand its value to an inner loop, and free that one's result instead.
+            loops = self._loops_of[storage]
+            loops += [target.home.parent] * (target.op is None)
+            if around := [loop for loop in loops if loop.start < target.home.start <= loop.end]:
+                self._take_over(self.memory.roots[target][0], around[0])
 
-    def _take_argument(self, argument: Buffer) -> None:
-        if argument.escape:
-            raise Refusal(f"it escapes through '{argument.escape.name}'", argument.escape)
-        for free in argument.frees:
+    def _take_over(self, carried: Buffer, loop: Op) -> None:
+        """Its storage will last for all of `loop`."""
+        if carried.escape:
+            raise Refusal(f"it escapes through '{carried.escape.name}'", carried.escape)
+        for free in carried.frees:
             if not free.is_dealloc or not self.memory.root(free.operands[0]):
                 raise Refusal("it is freed in a way that cannot be followed", free)
-        self.frees += argument.frees
-        if argument.frees:
-            self._held_on[argument] = Change(argument.frees[0].start, argument.op.end, argument)
+        self.frees += carried.frees
+        if carried.frees:
+            self._held_on[carried] = Change(carried.frees[0].start, loop.end, carried)
 
     def _storage_of(self, source: Source) -> _Storage:
         buffer = _only_owner(self._handovers, source)
