@@ -77,3 +77,20 @@ func.func @could_not_work_in_place(%a: !v) {
   linalg.mul ins(%early, %a : !v, !v) outs(%a : !v)
   return
 }
+
+// CHECK-LABEL: @both_operands_are_outputs
+// CHECK:       linalg.generic
+// CHECK:       linalg.tanh
+#same = affine_map<(i, j) -> (i, j)>
+func.func @both_operands_are_outputs(%a: !v, %value: f32) {
+  %x = memref.alloc() : !v
+  %early = memref.alloc() : !v
+  linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel", "parallel"]}
+      outs(%x, %early : !v, !v) {
+  ^bb0(%first: f32, %second: f32):
+    linalg.yield %value, %value : f32, f32
+  }
+  linalg.tanh ins(%x : !v) outs(%a : !v)
+  linalg.mul ins(%early, %a : !v, !v) outs(%a : !v)
+  return
+}
